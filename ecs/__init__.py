@@ -1,0 +1,1 @@
+"""Worlds, component columns, queries, the tick and random streams. Knows no game."""

@@ -1,0 +1,116 @@
+"""What passes between a game and a brain. Neither knows anything else about the other."""
+
+import dataclasses
+import enum
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ecs.components import Buffer, Component, View
+from ecs.system import System
+
+
+class Agent(Component):
+    seat: int = 0  # its place in the line-up, and in the results
+
+
+class Observation(Buffer):
+    """[sensor], or [sensor, candidate] where the brain chooses among candidates."""
+
+    element = np.float32
+
+
+class Body(Buffer):
+    """[gene], in each gene's own unit."""
+
+
+class Score(Buffer):
+    """[count], cleared when an episode starts and reported when it ends."""
+
+
+class Action(Component):
+    code: int = 0  # the choice's index, the pressed buttons' bits, or the candidate's index
+    candidates: int = 0  # how many the game offers this tick
+
+
+class Reward(Component):
+    value: float = 0.0  # for this tick's action
+    terminal: bool = False  # the agent's life ended: nothing later follows from that action
+
+
+class Senses(View):
+    """A game's observation, one named field a sensor: `ammo: float = sensor(0, 1)`."""
+
+    of: ClassVar[type[Buffer]] = Observation
+
+    @classmethod
+    def sensors(cls) -> tuple["Sensor", ...]:
+        return tuple(dataclasses.replace(each, name=name) for name, each in cls.defaults.items())
+
+
+class Genes(View):
+    of: ClassVar[type[Buffer]] = Body
+
+
+class Tally(View):
+    of: ClassVar[type[Buffer]] = Score
+
+
+@dataclasses.dataclass(frozen=True)
+class Sensor:
+    name: str
+    low: float = 0.0
+    high: float = 1.0
+    thresholds: tuple[float, ...] = (0.5,)  # the comparisons that a decision tree may make
+    is_flag: bool = False
+
+
+def sensor(low: float = 0.0, high: float = 1.0, thresholds: tuple[float, ...] | None = None) -> Any:
+    if thresholds is None:
+        thresholds = tuple(round(low + (high - low) * share, 6) for share in (0.25, 0.5, 0.75))
+    return Sensor("", low, high, thresholds)
+
+
+def flag(weight: int = 1) -> Any:
+    """A sensor that is 0 or 1. New tree nodes test it `weight` times as often as one threshold."""
+    return Sensor("", thresholds=(0.5,) * weight, is_flag=True)
+
+
+class Control(enum.Enum):
+    CHOICE = "choice"  # one of several actions
+    BUTTONS = "buttons"  # any of several actions at once
+    CANDIDATES = "candidates"  # the best of the outcomes on offer: the brain is a value function
+
+
+@dataclasses.dataclass(frozen=True)
+class Interface:
+    sensors: tuple[Sensor, ...]
+    actions: tuple[str, ...]
+    control: Control = Control.CHOICE
+    combinations: tuple[tuple[str, ...], ...] = ()  # BUTTONS: the sensible ones
+    most_candidates: int = 0  # CANDIDATES: a multiple of the vector width
+    script: System | None = None  # the scripted player: a DECIDE system over `agents`
+
+    @property
+    def sensor_names(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.sensors)
+
+    @property
+    def choices(self) -> dict[str, int]:
+        """Name and action code of each option, for brains that pick exactly one."""
+        if self.control is not Control.BUTTONS:
+            return {name: code for code, name in enumerate(self.actions)}
+        return {
+            "+".join(buttons) or "nothing": sum(1 << self.actions.index(button) for button in buttons)
+            for buttons in self.combinations
+        }
+
+    def code_for(self, actions: set[str]) -> int:
+        """The code that takes these actions or, of choices, the last one; by default the first."""
+        indices = [index for index, name in enumerate(self.actions) if name in actions]
+        return sum(1 << index for index in indices) if self.control is Control.BUTTONS else max(indices, default=0)
+
+    def observation(self) -> Observation:
+        if self.control is Control.CANDIDATES:
+            return Observation(len(self.sensors), self.most_candidates)
+        return Observation(labels=self.sensor_names)

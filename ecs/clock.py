@@ -1,0 +1,41 @@
+"""The stages of a tick, and where each world stands in its episode."""
+
+import enum
+
+import numpy as np
+
+from ecs.components import WorldState
+
+# A world's phase. An episode spends one tick STARTING, so that its first decision has an observation.
+IDLE, STARTING, PLAYING = 0, 1, 2
+
+# Why an episode ended. A game numbers its own reasons from FIRST_GAME_ENDING.
+RUNNING, STEP_CAP, FIRST_GAME_ENDING = 0, 1, 2
+
+
+class Episode(WorldState):
+    phase: int = PLAYING
+    tick: int = 0  # ticks played, the current one included
+    ending: int = RUNNING
+    seed: np.uint64 = np.uint64(0)
+    number: int = 0  # which of a candidate's episodes this is
+    candidate: int = 0  # offset of this world's genomes and bodies in the population
+    job: int = -1
+
+
+class Stage(enum.IntEnum):
+    """Stages run in this order, and the systems of one stage in the order they were added."""
+
+    SCHEDULE = 0
+    DECIDE = 1
+    ACT = 2
+    START = 3
+    SENSE = 4
+    LEARN = 5
+
+    @property
+    def phases(self) -> int:
+        """A bit mask of the phases in which a world takes part in this stage."""
+        if self in (Stage.DECIDE, Stage.ACT):
+            return PLAYING
+        return STARTING if self is Stage.START else STARTING | PLAYING

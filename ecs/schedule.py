@@ -1,0 +1,92 @@
+"""Deals episodes to worlds, refills the worlds that finish, and collects the results."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecs.agents import Agent, Body, Reward, Score
+from ecs.clock import IDLE, PLAYING, RUNNING, STARTING, STEP_CAP, Episode, Stage
+from ecs.components import Array, Record
+from ecs.jit import kernel
+from ecs.random import BrainRandom, GameRandom, random_bits
+from ecs.system import Everywhere, Query, system
+
+
+class Job(Record):
+    """One episode to play. Its result depends on nothing but these fields and the population."""
+
+    seed: np.uint64
+    number: int
+    candidate: int
+    step_cap: int
+
+
+class Outcome(Record):
+    ticks: int
+    ending: int
+
+
+class Progress(Record):
+    dealt: int
+    finished: int
+
+
+class Schedule(NamedTuple):
+    jobs: Any  # [job] of Job
+    bodies: Array  # [candidate + seat, gene]
+    outcomes: Any  # [job] of Outcome
+    scores: Array  # [job, seat, count]
+    progress: Any  # [1] of Progress
+
+
+@kernel
+def _open_episode(episode: Episode, job: Job, game_random: GameRandom, brain_random: BrainRandom) -> None:
+    episode.phase, episode.tick, episode.ending = STARTING, 0, RUNNING
+    episode.seed, episode.number, episode.candidate = job.seed, job.number, job.candidate
+    game_random.state = job.seed
+    brain_random.state = random_bits(game_random)
+
+
+@system(Stage.SCHEDULE)
+def deal_episodes(
+    agents: Query[Agent, Body, Score, Reward],
+    episodes: Everywhere[Episode],
+    game_random: Everywhere[GameRandom],
+    brain_random: Everywhere[BrainRandom],
+    agent: Everywhere[Agent],
+    body: Everywhere[Body],
+    score: Everywhere[Score],
+    reward: Everywhere[Reward],
+    schedule: Schedule,
+) -> None:
+    progress = schedule.progress[0]
+    for world in range(len(episodes)):
+        episode = episodes[world]
+        if episode.phase != IDLE and episode.ending == RUNNING:
+            episode.phase = PLAYING
+            episode.tick += 1
+            if episode.tick >= schedule.jobs[episode.job].step_cap:
+                episode.ending = STEP_CAP  # this tick is the last; the game may yet give a reason
+            continue
+        if episode.phase != IDLE:
+            outcome = schedule.outcomes[episode.job]
+            outcome.ticks, outcome.ending = episode.tick, episode.ending
+            for entity in agents:
+                copy_into(schedule.scores[episode.job, agent[world, entity].seat], score[world, entity])
+            episode.phase = IDLE
+            progress.finished += 1
+        if progress.dealt < len(schedule.jobs):
+            episode.job = progress.dealt
+            progress.dealt += 1
+            _open_episode(episode, schedule.jobs[episode.job], game_random[world], brain_random[world])
+            for entity in agents:
+                copy_into(body[world, entity], schedule.bodies[episode.candidate + agent[world, entity].seat])
+                score[world, entity][:] = 0.0
+                reward[world, entity].value, reward[world, entity].terminal = 0.0, False
+
+
+@kernel
+def copy_into(target: Any, source: Any) -> None:
+    """`target[:] = source` for vectors, without the temporary that numba would allocate."""
+    for index in range(len(source)):
+        target[index] = source[index]

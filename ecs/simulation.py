@@ -1,0 +1,194 @@
+"""One esper world that holds many parallel copies of a game.
+
+esper keeps its worlds in module globals. This module alone touches them, and switches to its own
+world at every entry point. Use simulations from one thread at a time.
+"""
+
+import itertools
+import weakref
+from collections.abc import Iterable
+from typing import Any, Self, TypeVar, get_args, get_origin
+
+import esper
+import numpy as np
+
+from ecs.clock import Episode, Stage
+from ecs.components import Array, Buffer, Component, View
+from ecs.storage import Storage
+from ecs.system import Everywhere, Query, System, Table, World, is_world_state
+
+Kind = TypeVar("Kind")
+Processor = esper.Processor
+_world_numbers = itertools.count()
+
+
+class Entity:
+    """One game object, in every world at once. `tank[Weapon].ammo` is the real column."""
+
+    def __init__(self, simulation: "Simulation", entity_id: int) -> None:
+        self._simulation = simulation
+        self.id = entity_id
+
+    def __getitem__(self, kind: type[Kind]) -> Kind:
+        self._simulation.settle()
+        return esper.component_for_entity(self.id, kind)
+
+    def __contains__(self, kind: type) -> bool:
+        self._simulation.enter()
+        return esper.has_component(self.id, kind)
+
+    def add(self, *components: Component | Buffer) -> None:
+        self._simulation.enter()
+        for component in components:
+            esper.add_component(self.id, component)
+
+    def remove(self, kind: type) -> None:
+        self._simulation.enter()
+        esper.remove_component(self.id, kind)
+
+    def delete(self) -> None:
+        self._simulation.enter()
+        esper.delete_entity(self.id, immediate=True)
+
+
+class _SystemProcessor(Processor):
+    """`process` is replaced by the bound kernel, so a tick adds no Python frame a system."""
+
+    system: System
+
+
+class _Probe:
+    """No entity has this. esper returns the same empty list for it until the structure changes."""
+
+
+class Simulation:
+    def __init__(self, worlds: int = 1) -> None:
+        self.worlds = worlds
+        self._name = f"simulation {next(_world_numbers)}"
+        self._storage = Storage(worlds)
+        self._resources: dict[Any, Any] = {}
+        self._queries: dict[tuple[type, ...], Array] = {}
+        self._processors: list[_SystemProcessor] = []
+        self._unbound: list[_SystemProcessor] = []
+        self._structure: object = None
+        self._finalizer = weakref.finalize(self, _delete_world, self._name)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._finalizer()
+
+    def enter(self) -> None:
+        """Make this esper's current world."""
+        if esper.current_world != self._name:
+            if not self._finalizer.alive:
+                raise RuntimeError("this simulation is closed")
+            esper.switch_world(self._name)
+
+    def spawn(self, *components: Component | Buffer) -> Entity:
+        self.enter()
+        return Entity(self, esper.create_entity(*components))
+
+    def provide(self, resource: Any, key: Any = None) -> None:
+        """Offer a resource to systems that name `key`, by default the resource's own type."""
+        key = key or type(resource)
+        self._resources[key] = resource
+        self._unbound += [user for user in self._processors if key in user.system.needs.values()]
+
+    def add_systems(self, systems: Iterable[System | Processor]) -> None:
+        """Add systems, or any esper processors. Those run in their `stage`, by default ACT."""
+        self.enter()
+        for processor in systems:
+            stage = getattr(processor, "stage", Stage.ACT)
+            if isinstance(processor, System):
+                # esper tells processors apart by their class.
+                processor = type(processor.name, (_SystemProcessor,), {"system": processor})()
+                assert isinstance(processor, _SystemProcessor)
+                self._processors.append(processor)
+                self._unbound.append(processor)
+            esper.add_processor(processor, priority=-stage)
+
+    def remove_system(self, system: System) -> None:
+        self.enter()
+        for processor in self._processors:
+            if processor.system.function is system.function:
+                esper.remove_processor(type(processor))
+
+    def query(self, *kinds: type) -> Array:
+        """Sorted ids of the entities that have all these components."""
+        self.settle()
+        if kinds not in self._queries:
+            stored = [kind.of if issubclass(kind, View) else kind for kind in kinds]
+            found = sorted(entity for entity, _ in esper.get_components(*stored))
+            self._queries[kinds] = np.array(found, np.uint32)
+        return self._queries[kinds]
+
+    def table(self, kind: type) -> Any:
+        """A component's or view's array, [world, entity], or a world state's, [world]."""
+        self.settle()
+        return self._storage.table(kind)
+
+    def resource(self, key: type[Kind]) -> Kind:
+        if key not in self._resources:
+            raise LookupError(f"no {getattr(key, '__name__', key)} was provided to this simulation")
+        resource: Kind = self._resources[key]
+        return resource
+
+    def settle(self) -> None:
+        """Catch up with whatever changed esper's entities, through this class or directly."""
+        self.enter()
+        esper.clear_dead_entities()
+        structure = esper.get_component(_Probe)
+        if structure is self._structure:
+            return
+        self._structure = structure
+        newcomers = []
+        for entity in esper.get_entities():
+            components: tuple[object, ...] = esper.components_for_entity(entity)
+            stored = [each for each in components if isinstance(each, Component | Buffer)]
+            newcomers += [(entity, each) for each in stored if each._home is None]
+        self._storage.attach(newcomers)
+        self._queries.clear()
+        self._unbound = list(self._processors)
+
+    def prepare(self) -> None:
+        """Resolve queries and compile kernels now, which the next tick would otherwise do."""
+        self.settle()
+        while self._unbound:
+            self._bind(self._unbound[-1])
+            self._unbound.pop()
+
+    def tick(self) -> None:
+        self.prepare()
+        esper.process()
+
+    def _bind(self, processor: _SystemProcessor) -> None:
+        system = processor.system
+        first = next(iter(system.needs.values()), None)
+        if get_origin(first) is Query and not len(self.query(*get_args(first))):
+            vars(processor)["process"] = lambda: None
+            return
+        arguments = [
+            system.given[name] if name in system.given else self._resolve(need)
+            for name, need in system.needs.items()
+            if need is not World
+        ]
+        vars(processor)["process"] = system.bind(self.table(Episode), arguments)
+
+    def _resolve(self, need: Any) -> Any:
+        if get_origin(need) is Query:
+            return self.query(*get_args(need))
+        if get_origin(need) in (Table, Everywhere):
+            return self.table(*get_args(need))
+        return self.table(need) if is_world_state(need) else self.resource(need)
+
+
+def _delete_world(name: str) -> None:
+    if esper.current_world == name:
+        esper.switch_world("default")
+    if name in esper.list_worlds():
+        esper.delete_world(name)

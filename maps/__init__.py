@@ -1,0 +1,1 @@
+"""Tile maps and tracks: the shipped files and their loaders."""

@@ -1,0 +1,1 @@
+"""Reusable components and systems: physics, collision, perception, weapons and pickups."""

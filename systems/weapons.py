@@ -1,0 +1,126 @@
+"""Guns, their pooled projectiles, and the targets those hit."""
+
+import math
+from typing import NamedTuple
+
+from ecs.agents import Action
+from ecs.clock import Stage
+from ecs.components import Component
+from ecs.jit import kernel
+from ecs.simulation import Entity, Simulation
+from ecs.system import Query, Table, World, system
+from systems.collision import contact_time
+from systems.grid import TargetGrid, gather
+from systems.physics import Commands
+from systems.space import Collider, Pose, Presence, Space, Velocity, move
+from systems.walls import Walls, is_clear, ray_length
+
+NOBODY = 0  # esper's ids start at 1
+
+
+class Weapon(Component):
+    ammo: int = 0
+    magazine: int = 0  # the most ammunition it holds
+    cooldown: int = 1  # ticks between shots
+    cooling: int = 0  # ticks until it can fire
+    muzzle_speed: float = 1.0
+    flight_ticks: float = 1.0
+    shots: int = 0  # so far this episode
+    first_projectile: int = NOBODY  # its pool is this entity and those after it
+    pool_size: int = 0
+
+
+class Projectile(Component):
+    owner: int = NOBODY
+    ticks_left: float = 0.0
+
+
+class Target(Component):
+    """Stops projectiles. The game reads `hit_by`, decides what follows, and clears it."""
+
+    hit_by: int = NOBODY
+    hit_time: float = 0.0  # within the tick, so that the first of two bullets gets the credit
+
+
+class TargetBounds(NamedTuple):
+    reach: float  # the largest radius of any target, plus the furthest one moves in a tick
+
+
+def pool_size(longest_flight: float, shortest_cooldown: int) -> int:
+    """Enough projectiles that the oldest is always spent before its slot is needed."""
+    return math.ceil(math.ceil(longest_flight) / shortest_cooldown)
+
+
+def arm(simulation: Simulation, owner: Entity, projectiles: int) -> None:
+    pool = [
+        simulation.spawn(Projectile(owner=owner.id), Pose(), Velocity(), Presence(live=False))
+        for _ in range(projectiles)
+    ]
+    owner.add(Weapon(first_projectile=pool[0].id, pool_size=projectiles))
+
+
+@kernel
+def can_fire(weapon: Weapon) -> bool:
+    """Whether pulling the trigger on the next tick fires."""
+    return (weapon.ammo > 0) & (weapon.cooling <= 1)
+
+
+@system(Stage.ACT)
+def fire(
+    gunners: Query[Weapon, Action, Pose],
+    weapon: Table[Weapon],
+    action: Table[Action],
+    pose: Table[Pose],
+    velocity: Table[Velocity],
+    projectile: Table[Projectile],
+    presence: Table[Presence],
+    commands: Commands,
+) -> None:
+    for gunner in gunners:
+        gun, at = weapon[gunner], pose[gunner]
+        firing = can_fire(gun) & commands.by_code[action[gunner].code].trigger
+        gun.cooling = max(gun.cooling - 1, 0)
+        if firing and gun.pool_size:
+            shot = gun.first_projectile + gun.shots % gun.pool_size
+            gun.ammo, gun.shots, gun.cooling = gun.ammo - 1, gun.shots + 1, gun.cooldown
+            presence[shot].live, projectile[shot].ticks_left = True, gun.flight_ticks
+            pose[shot].x, pose[shot].y = at.x, at.y
+            velocity[shot].x, velocity[shot].y = gun.muzzle_speed * at.facing_x, gun.muzzle_speed * at.facing_y
+
+
+@system(Stage.ACT)
+def fly(
+    projectiles: Query[Projectile, Pose, Velocity, Presence],
+    projectile: Table[Projectile],
+    pose: Table[Pose],
+    velocity: Table[Velocity],
+    presence: Table[Presence],
+    collider: Table[Collider],
+    target: Table[Target],
+    targets: TargetGrid,
+    bounds: TargetBounds,
+    walls: Walls,
+    space: Space,
+    world: World,
+) -> None:
+    """Sweep each projectile along this tick's path, against the walls and the targets' own motion."""
+    for shot in projectiles:
+        if not presence[shot].live:
+            continue
+        at, dx, dy, owner = pose[shot], velocity[shot].x, velocity[shot].y, projectile[shot].owner
+        speed = math.sqrt(dx * dx + dy * dy)
+        stop_time = min(projectile[shot].ticks_left, 1.0)
+        if not is_clear(walls, at.x, at.y, speed):
+            stop_time = ray_length(walls, at.x, at.y, dx, dy, stop_time)
+        victim = NOBODY
+        for index in range(gather(targets, space, world, at.x, at.y, speed + bounds.reach)):
+            near = targets.found[index]
+            motion = velocity[near.entity]
+            time = contact_time(near.x, near.y, dx - motion.x, dy - motion.y, collider[near.entity].radius)
+            if time < stop_time and near.entity != owner:
+                victim, stop_time = near.entity, time
+        if victim != NOBODY and (target[victim].hit_by == NOBODY or stop_time < target[victim].hit_time):
+            target[victim].hit_by, target[victim].hit_time = owner, stop_time
+        move(at, space, dx * stop_time, dy * stop_time)
+        projectile[shot].ticks_left -= 1.0
+        presence[shot].live = stop_time == 1.0 and projectile[shot].ticks_left > 0.0
