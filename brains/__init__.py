@@ -1,0 +1,1 @@
+"""Observations to actions, a batch at a time. Knows no game."""

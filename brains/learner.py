@@ -1,0 +1,113 @@
+"""Independent Q-learners in torch, stacked so that one call a layer trains them all.
+
+The gradient is written out, since autograd's bookkeeping costs as much as these small products do.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch.optim.adam import adam
+
+from brains.forward import Networks
+from brains.replay import Batch
+from ecs.components import Array
+
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+}
+_Layers = list[tuple[torch.Tensor, torch.Tensor]]
+
+
+class StackedLearner:
+    """Trains `networks.parameters` in place; the acting kernel reads the same memory."""
+
+    def __init__(self, networks: Networks, learners: int, samples: int, learning_rate: float) -> None:
+        torch.set_num_threads(1)
+        self._layout, self._learners, self._learning_rate = networks.layers, learners, learning_rate
+        self._online = torch.from_numpy(networks.parameters)
+        self._target, self._gradient, self._mean, self._square = (torch.zeros_like(self._online) for _ in range(4))
+        self._adam_steps = torch.zeros(())
+        self._online_layers, self._target_layers, self._gradients = map(
+            self._layers, (self._online, self._target, self._gradient)
+        )
+        self._forward_online = [(weights.mT, biases) for weights, biases in self._online_layers]
+        self._forward_target = [(weights.mT, biases) for weights, biases in self._target_layers]
+
+        widths = [int(networks.layers[0].inputs), *networks.layers["outputs"].tolist()]
+        shapes = (widths[0], widths[0], widths[-1], 1, 1)
+        self.batch = Batch(*(np.zeros((learners, width, samples), np.float32) for width in shapes))
+        self._before, self._after, self._acted, self._returns, self._discounts = map(torch.from_numpy, self.batch)
+        # [learner, unit, sample] of each layer
+        self._outputs = [torch.zeros(learners, width, samples) for width in widths[1:]]
+        self._errors = [torch.zeros(learners, width, samples) for width in widths[1:]]
+
+    def _layers(self, flat: torch.Tensor) -> _Layers:
+        """Views: [learner, inputs, outputs] weights and [learner, outputs, 1] biases."""
+        count = self._learners
+        return [
+            (
+                flat[layer.weights_at : layer.biases_at].view(count, layer.inputs, layer.outputs),
+                flat[layer.biases_at :][: count * layer.outputs].view(count, layer.outputs, 1),
+            )
+            for layer in self._layout
+        ]
+
+    def _forward(self, layers: _Layers, signal: torch.Tensor) -> torch.Tensor:
+        for (weights, biases), output in zip(layers, self._outputs, strict=True):
+            signal = torch.baddbmm(biases, weights, signal, out=output)
+            if output is not self._outputs[-1]:
+                signal.relu_()
+        return signal
+
+    def update(self) -> None:
+        """One Adam step for every learner on `self.batch`, under the Huber loss."""
+        torch.set_flush_denormal(True)  # a dead unit's moments decay into denormals, which are slow
+        best_after = self._forward(self._forward_target, self._after).amax(1, keepdim=True)
+        goals = torch.addcmul(self._returns, self._discounts, best_after)
+        values = self._forward(self._forward_online, self._before)
+        torch.sub(values, goals, out=self._errors[-1]).clamp_(-1, 1).mul_(self._acted)
+        for index in reversed(range(len(self._errors))):
+            error, inputs = self._errors[index], self._outputs[index - 1] if index else self._before
+            weight_gradient, bias_gradient = self._gradients[index]
+            torch.bmm(inputs, error.mT, out=weight_gradient)
+            torch.sum(error, 2, keepdim=True, out=bias_gradient)
+            if index:
+                torch.bmm(self._online_layers[index][0], error, out=self._errors[index - 1]).mul_(inputs.sign_())
+        moments = [self._mean], [self._square]
+        adam(
+            [self._online],
+            [self._gradient],
+            *moments,
+            [],
+            [self._adam_steps],
+            fused=True,
+            lr=self._learning_rate,
+            **_ADAM,
+        )
+        torch.set_flush_denormal(False)
+
+    def sync_target(self) -> None:
+        self._target.copy_(self._online)
+
+    def copy_learners(self, sources: Array) -> None:
+        """Learner i becomes a copy of learner `sources[i]`: weights, target and optimiser."""
+        for flat in (self._online, self._target, self._mean, self._square):
+            for layer in self._layers(flat):
+                for part in layer:
+                    part.copy_(part[torch.from_numpy(sources)])
+
+    def forget(self) -> None:
+        """Start the optimiser again, after the weights were replaced."""
+        for tensor in (self._mean, self._square, self._adam_steps):
+            tensor.zero_()
+        self.sync_target()
+
+    def state(self) -> dict[str, Array]:
+        names = ("online", "target", "mean", "square", "adam_steps")
+        return {name: getattr(self, f"_{name}").numpy() for name in names}

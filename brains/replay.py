@@ -1,0 +1,141 @@
+"""Each DQN learner's memory: a ring of steps for each world, read as n-step returns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from brains.brain import Mind
+from ecs.agents import Action, Observation, Reward
+from ecs.clock import PLAYING, Episode, Stage
+from ecs.components import Array, Record
+from ecs.jit import kernel
+from ecs.random import below
+from ecs.schedule import copy_into
+from ecs.system import Query, Table, World, system
+
+# What follows a step. The newest step and the last of a truncated episode are OPEN: a real state
+# to bootstrap from, with no action after it. So no return runs into another life or episode.
+OPEN, CONTINUES, TERMINAL = range(3)
+_TRIES = 16  # at drawing a step that has an outcome
+
+
+class Step(Record):
+    reward: np.float32
+    output: np.uint8  # which of the network's outputs was acted on
+    link: np.uint8
+
+
+class Replay(NamedTuple):
+    observations: Array  # [learner, world, slot, sensor]
+    steps: Any  # [learner, world, slot] of Step
+    written: Array  # [learner, world]: steps ever written
+    output_of: Array  # [action code]
+
+
+class Batch(NamedTuple):
+    """Samples are the last axis, which torch multiplies fastest for networks this narrow."""
+
+    before: Array  # [learner, sensor, sample]
+    after: Array  # [learner, sensor, sample]
+    acted: Array  # [learner, output, sample]: 1 / samples at the output acted on, else 0
+    returns: Array  # [learner, 1, sample]
+    discounts: Array  # [learner, 1, sample]: the weight of the value of `after`
+
+
+@kernel
+def _close_newest(replay: Replay, learner: int, world: int, output: int, reward: Reward) -> None:
+    step = replay.steps[learner, world, (replay.written[learner, world] - 1) % replay.steps.shape[2]]
+    step.reward, step.output, step.link = reward.value, output, TERMINAL if reward.terminal else CONTINUES
+
+
+@kernel
+def _open_next(replay: Replay, learner: int, world: int, senses: Any) -> None:
+    slot = replay.written[learner, world] % replay.steps.shape[2]
+    copy_into(replay.observations[learner, world, slot], senses)
+    replay.steps[learner, world, slot].link = OPEN
+    replay.written[learner, world] += 1
+
+
+@system(Stage.LEARN)
+def remember(
+    agents: Query[Mind],
+    episode: Episode,
+    mind: Table[Mind],
+    observation: Table[Observation],
+    action: Table[Action],
+    reward: Table[Reward],
+    replay: Replay,
+    world: World,
+) -> None:
+    for agent in agents:
+        if episode.phase == PLAYING:
+            _close_newest(replay, mind[agent].row, world, replay.output_of[action[agent].code], reward[agent])
+        _open_next(replay, mind[agent].row, world, observation[agent])
+
+
+@system(Stage.DECIDE)
+def remember_candidate(
+    agents: Query[Mind],
+    mind: Table[Mind],
+    observation: Table[Observation],
+    action: Table[Action],
+    replay: Replay,
+    world: World,
+) -> None:
+    """Among candidates the learner values outcomes, so a step's state is the outcome chosen."""
+    for agent in agents:
+        _open_next(replay, mind[agent].row, world, observation[agent][:, action[agent].code])
+
+
+@system(Stage.LEARN)
+def remember_outcome(
+    agents: Query[Mind], episode: Episode, mind: Table[Mind], reward: Table[Reward], replay: Replay, world: World
+) -> None:
+    for agent in agents:
+        learner = mind[agent].row
+        if episode.phase == PLAYING and (reward[agent].terminal or not episode.ending):
+            _close_newest(replay, learner, world, 0, reward[agent])
+
+
+@kernel
+def _follow(steps: Any, slot: int, newest: int, most: int, discount: float) -> tuple[int, float, float]:
+    """Sum rewards from `slot`. Returns the slot reached, the sum, and the weight of its value."""
+    total, weight = 0.0, 1.0
+    for _ in range(most):
+        step = steps[slot]
+        if step.link == TERMINAL:
+            return slot, total + weight * step.reward, 0.0
+        if step.link == OPEN or slot == newest:
+            break
+        total, weight = total + weight * step.reward, weight * discount
+        slot = slot + 1 if slot + 1 < len(steps) else 0
+    return slot, total, weight
+
+
+@kernel
+def draw_batch(replay: Replay, batch: Batch, scale: Array, random: Any, return_steps: int, discount: float) -> None:
+    learners, worlds, slots = replay.steps.shape
+    samples = batch.before.shape[2]
+    batch.acted[:] = 0.0
+    for learner in range(learners):
+        for sample in range(samples):
+            for _ in range(_TRIES):
+                world = below(random[0], worlds)
+                written, steps = replay.written[learner, world], replay.steps[learner, world]
+                first, newest = below(random[0], min(written, slots)), (written - 1) % slots
+                if steps[first].link == TERMINAL or (steps[first].link == CONTINUES and first != newest):
+                    batch.acted[learner, steps[first].output, sample] = 1.0 / samples
+                    break
+            last, total, weight = _follow(steps, first, newest, return_steps, discount)
+            batch.returns[learner, 0, sample], batch.discounts[learner, 0, sample] = total, weight
+            seen = replay.observations[learner, world]
+            for sensor in range(len(scale)):
+                batch.before[learner, sensor, sample] = seen[first, sensor] * scale[sensor]
+                batch.after[learner, sensor, sample] = seen[last, sensor] * scale[sensor]
+
+
+def empty_replay(learners: int, worlds: int, slots: int, sensors: int, codes: Array) -> Replay:
+    output_of = np.zeros(codes.max(initial=0) + 1, np.uint8)
+    output_of[codes] = np.arange(len(codes))
+    observations = np.zeros((learners, worlds, slots, sensors), np.float32)
+    return Replay(observations, Step.zeros(learners, worlds, slots), np.zeros((learners, worlds), np.int64), output_of)

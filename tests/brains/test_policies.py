@@ -1,0 +1,151 @@
+"""What every kind of brain must do, under every kind of control."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from brains.evolved import MlpBrain
+from brains.gp import GpBrain
+from brains.registry import BRAINS
+from brains.settings import BrainSettings, MlpSettings
+from ecs.agents import Action, Control, Interface, Observation, Sensor
+from ecs.simulation import Simulation
+
+SENSORS = tuple(Sensor(f"s{index}", -2, 2, (-0.3, 0.1, 1 / 3)) for index in range(5))
+INTERFACES = {
+    "choice": Interface(SENSORS, ("a", "b", "c")),
+    "buttons": Interface(SENSORS, ("a", "b"), Control.BUTTONS, ((), ("a",), ("a", "b"))),
+    "candidates": Interface(SENSORS, (), Control.CANDIDATES, most_candidates=32),
+}
+LEARNERS = [kind for kind, brain in BRAINS.items() if brain.is_heritable()]
+OFFERED = 19
+
+
+def some_brain(kind, interface, seed=0, settings=None):
+    brain, rng = BRAINS[kind](interface, settings or BrainSettings(), 3), np.random.default_rng(seed)
+    brain.load(brain.genotype.sample(3, rng))
+    if brain.learns_online:
+        brain.networks.parameters[:] = rng.normal(0, 0.3, brain.networks.parameters.shape)
+    return brain
+
+
+def observations_for(interface, count=1000):
+    return np.random.default_rng(1).normal(size=(count, *interface.observation().shape)).astype(np.float32)
+
+
+def actions_of(brain, row, observations):
+    with Simulation(len(observations)) as simulation:
+        offered = OFFERED * (brain.interface.control is Control.CANDIDATES)
+        agent = simulation.spawn(brain.mind(row=row), brain.interface.observation(), Action(candidates=offered))
+        agent[Observation].values[:] = observations
+        simulation.add_systems(brain.systems())
+        simulation.tick()
+        return agent[Action].code.tolist()
+
+
+@pytest.mark.parametrize("control", INTERFACES)
+@pytest.mark.parametrize("kind", LEARNERS)
+def test_a_policy_acts_the_same_after_a_trip_through_json(kind, control):
+    interface = INTERFACES[control]
+    brain, observations = some_brain(kind, interface), observations_for(interface)
+    loaded = BRAINS[kind].from_json(json.loads(json.dumps(brain.export(2))), interface)
+    assert actions_of(loaded, 0, observations) == actions_of(brain, 2, observations)
+    assert loaded.export(0) == brain.export(2)
+
+
+@pytest.mark.parametrize("control", INTERFACES)
+@pytest.mark.parametrize("kind", [*LEARNERS, "random"])
+def test_actions_are_legal_for_any_input(kind, control):
+    interface = INTERFACES[control]
+    extremes = np.array([0, 1e-38, -1e-38, 3e38, -3e38, np.inf, -np.inf, np.nan], np.float32)
+    observations = np.random.default_rng(0).choice(extremes, (300, *interface.observation().shape))
+    legal = {"choice": 3, "buttons": 4, "candidates": OFFERED}[control]
+    for seed in range(4):
+        assert set(actions_of(some_brain(kind, interface, seed), 0, observations)) <= set(range(legal))
+
+
+@pytest.mark.parametrize("kind", LEARNERS)
+def test_another_sensor_layout_is_refused(kind):
+    other = Interface(tuple(Sensor(f"other{index}") for index in range(5)), ("a", "b", "c"))
+    with pytest.raises(ValueError, match=r"'s\d'"):
+        BRAINS[kind].from_json(some_brain(kind, INTERFACES["choice"]).export(0), other)
+
+
+@pytest.mark.parametrize("activation", ["tanh", "sigmoid", "relu"])
+@pytest.mark.parametrize("biases", [True, False])
+def test_networks_agree_with_their_torch_export(activation, biases):
+    settings = BrainSettings(mlp=MlpSettings(hidden=[21, 7], activation=activation, biases=biases))
+    for control, interface in INTERFACES.items():
+        brain, observations = (
+            some_brain(MlpBrain.kind, interface, settings=settings),
+            4 * observations_for(interface, 100),
+        )
+        with torch.no_grad():
+            outputs = brain.to_torch(1)(torch.tensor(np.moveaxis(observations, 1, -1))).numpy()
+        if control == "candidates":
+            expected = outputs[:, :OFFERED, 0].argmax(axis=1)
+        else:
+            assert list(brain.explain(1, observations[0], 0).values.values()) == pytest.approx(outputs[0], abs=1e-4)
+            expected = outputs.argmax(axis=1) if control == "choice" else (outputs > 0) @ [1, 2]
+        assert actions_of(brain, 1, observations) == expected.tolist()
+
+
+def reference(tree, senses):
+    if isinstance(tree, dict) and "if" in tree:
+        return reference(tree["then" if senses[tree["if"]] > np.float32(tree["above"]) else "else"], senses)
+    if isinstance(tree, dict):
+        ((name, operands),) = tree.items()
+        return getattr(np, {"min": "minimum", "max": "maximum"}.get(name, name))(
+            *(reference(each, senses) for each in operands)
+        )
+    return senses.get(tree, tree) if isinstance(tree, str) else np.float32(tree)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_compiled_trees_agree_with_a_plain_walk(seed):
+    for control in ("choice", "candidates"):
+        interface = INTERFACES[control]
+        brain, observations = some_brain("gp", interface, seed), observations_for(interface, 50)
+        results = [
+            reference(brain.export(0)["tree"], dict(zip(interface.sensor_names, each, strict=True)))
+            for each in observations
+        ]
+        if control == "choice":
+            expected = [interface.choices[name] for name in results]
+        else:
+            expected = [np.broadcast_to(values, 32)[:OFFERED].argmax() for values in results]
+        assert actions_of(brain, 0, observations) == expected
+
+
+def branch(sensor, first, second):
+    return {"if": sensor, "above": 0.25, "then": first, "else": second}
+
+
+def test_a_tree_prints_as_if_and_else_with_its_path():
+    brain = GpBrain.from_json({"kind": "gp", "tree": branch("s0", "a", branch("s1", "b", "c"))}, INTERFACES["choice"])
+    assert brain.explain(0, np.array([0, 1, 0, 0, 0], np.float32), 0).lines == [
+        ("if s0 > 0.25:", True),
+        ("  a", False),
+        ("elif s1 > 0.25:", True),
+        ("  b", True),
+        ("else:", False),
+        ("  c", False),
+    ]
+
+
+def test_oversized_and_malformed_trees_are_refused():
+    deep = wide = "a"
+    for _ in range(40):
+        deep = branch("s0", "a", deep)
+    for _ in range(11):
+        wide = branch("s0", wide, wide)
+    for tree, message in (
+        (deep, "deeper than"),
+        (wide, "1023 nodes"),
+        ("__import__('os')", "no action"),
+        ([1], "not a node"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            GpBrain.from_json({"kind": "gp", "tree": tree}, INTERFACES["choice"])
