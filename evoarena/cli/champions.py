@@ -1,0 +1,95 @@
+"""`evaluate`, `watch` and `play`."""
+
+import argparse
+import dataclasses
+import json
+import secrets
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from evoarena.cli.common import asked_settings, prepare_in
+from evoarena.cli.summary import print_table
+from evoarena.errors import UsageError
+from evoarena.files import write_whole
+from evoarena.games.registry import game_named
+from evoarena.nested import merged
+from evoarena.runs.champion import Champion
+from evoarena.runs.evaluation import evaluate_champion
+from evoarena.runs.retest import find_champion
+from evoarena.runs.settings import rules_game
+
+if TYPE_CHECKING:
+    from evoarena.viewer.show import Show
+
+_LONGEST_GIF = 60  # seconds; its frames are held in memory
+
+
+def _champion(options: argparse.Namespace) -> Champion:
+    return find_champion(options.champion, asked_settings(options, "map"), options.generation, options.family)
+
+
+def evaluate(options: argparse.Namespace) -> None:
+    champion, seed = _champion(options), options.seed or 0
+    evaluation = evaluate_champion(champion, options.episodes, seed)
+    if options.json:
+        print(
+            json.dumps(
+                {"game": champion.game.name, "champion": str(champion.path), "seed": seed}
+                | dataclasses.asdict(evaluation),
+                indent=2,
+            )
+        )
+        return
+    print(f"{champion.path}: {champion.brain.kind} on {champion.game.name}, {evaluation.episodes} unseen episodes")
+    print_table(
+        [
+            ("metric", "mean", "median", "95% low", "95% high"),
+            *((name, *dataclasses.astuple(each)) for name, each in evaluation.metrics.items()),
+        ]
+    )
+    endings = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in evaluation.endings.items())
+    print(f"Endings: {endings} (the cap is {evaluation.step_cap:,} steps)")
+
+
+def _present(make: Callable[[], "Show"], instead: str) -> None:
+    from evoarena.viewer.theatre import Theatre
+    from evoarena.viewer.window import NoDisplayError, Window
+
+    try:
+        window = Window("evoarena")
+    except NoDisplayError as error:
+        raise UsageError(f"{error}; {instead}") from None
+    with window:
+        Theatre(window, prepare_in(window, make)).run()
+
+
+def watch(options: argparse.Namespace) -> None:
+    from evoarena.viewer.export import gif_of
+    from evoarena.viewer.replay import ReplayShow
+
+    champion, seed = _champion(options), options.seed or 0
+    if options.gif is None:
+        return _present(lambda: ReplayShow(champion, seed), "--gif FILE needs none")
+    if not 0 < options.seconds <= _LONGEST_GIF:
+        raise UsageError(f"--seconds {options.seconds:g}: must be above 0, up to {_LONGEST_GIF}")
+    if options.gif.suffix.lower() != ".gif" or options.gif.is_dir() or not options.gif.parent.is_dir():
+        raise UsageError(f"--gif {options.gif}: name a .gif file in a folder that exists")
+    write_whole(options.gif, gif_of(ReplayShow(champion, seed), options.seconds))
+    print(f"Wrote {options.gif}")
+
+
+def play(options: argparse.Namespace) -> None:
+    from evoarena.viewer.replay import PlayShow
+
+    game_type, asked = game_named(options.game), asked_settings(options, "map")
+    champion, rules, source = None, merged(game_type.people_rules, asked), None
+    if options.against is not None:
+        champion = find_champion(options.against, asked, options.generation, options.family)
+        if champion.game.name != game_type.name:
+            raise UsageError(f"{champion.path}: a champion of {champion.game.name} cannot play {game_type.name}")
+        rules, source = merged(champion.game.rules.model_dump(), rules), champion.game.source
+    elif options.generation is not None or options.family is not None:
+        raise UsageError("--generation and --family choose a rival; add --against RUN")
+    game = rules_game(game_type, rules, source)
+    seed = secrets.randbelow(10**6) if options.seed is None else options.seed
+    _present(lambda: PlayShow(game, champion, seed), "playing needs one")

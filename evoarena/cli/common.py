@@ -1,0 +1,32 @@
+"""What several commands share."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from evoarena.nested import merged
+from evoarena.runs.settings import parse_assignments
+
+if TYPE_CHECKING:
+    from evoarena.viewer.window import Window
+
+Result = TypeVar("Result")
+
+
+def asked_settings(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """`--set`, and over it the named options that were given."""
+    given = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+    return merged(parse_assignments(options.set), given)
+
+
+def prepare_in(window: "Window", work: Callable[[], Result]) -> Result:
+    """Do start-up work, which writes nothing, while the window answers."""
+    from evoarena.viewer.window import WindowClosed
+
+    try:
+        return window.wait_for(work, "Getting ready", abandon=True)
+    except (WindowClosed, KeyboardInterrupt):
+        sys.stdout.flush()
+        os._exit(0)  # the compiler's thread cannot be stopped, and would crash an orderly exit

@@ -1,0 +1,90 @@
+"""The commands and their options."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+import evoarena
+from evoarena.errors import UsageError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see '{self.prog} --help')")
+
+
+def _add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--map", help="a shipped map or track, or a file")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting, in TOML; repeatable"
+    )
+    parser.add_argument("--seed", type=int)
+
+
+def _add_limits(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--generations", type=int, help="stop at this total")
+    parser.add_argument("--minutes", type=float, help="stop at the first generation's end after this total time")
+    parser.add_argument("--headless", action="store_true", help="open no window")
+    parser.add_argument("--workers", type=int, help="processes for a headless run (default: as many as help)")
+
+
+def _add_choice_of_champion(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--generation", type=int, help="of a run: that generation's best, not the overall champion")
+    parser.add_argument("--family", help="of an arena run: the best of this family")
+    _add_rules(parser)
+
+
+def _build() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="evoarena",
+        description="Watch brains and bodies evolve. With no command, 'run arena'.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"evoarena {evoarena.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, handler: str, summary: str) -> Any:
+        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        added.set_defaults(handler=handler)
+        return added
+
+    run = command("run", "training:run", "evolve players for a game")
+    run.add_argument("game", help="arena, asteroids, racing, snake or tetris")
+    run.add_argument("--preset", help="tuned (the default) or classic")
+    run.add_argument("--brain", help="dqn, gp, mlp, linear or random")
+    run.add_argument("--config", type=Path, metavar="FILE.toml", help="settings from a file")
+    run.add_argument("--out", type=Path, metavar="DIR", help="the run's folder (default: logs/<timestamp>)")
+    _add_rules(run)
+    _add_limits(run)
+
+    resume = command("resume", "training:resume", "go on with a run")
+    resume.add_argument("run", type=Path)
+    _add_limits(resume)
+
+    play = command("play", "champions:play", "play a game yourself")
+    play.add_argument("game")
+    play.add_argument("--against", type=Path, metavar="CHAMPION", help="a champion file or a run")
+    _add_choice_of_champion(play)
+
+    watch = command("watch", "champions:watch", "replay a champion")
+    watch.add_argument("champion", type=Path, help="a champion file or a run")
+    watch.add_argument("--gif", type=Path, metavar="FILE", help="write a GIF; needs no display")
+    watch.add_argument("--seconds", type=float, default=10.0, help="the GIF's greatest length (default: 10)")
+    _add_choice_of_champion(watch)
+
+    evaluate = command("evaluate", "champions:evaluate", "score a champion on unseen episodes")
+    evaluate.add_argument("champion", type=Path, help="a champion file or a run")
+    evaluate.add_argument("--episodes", type=int, default=100)
+    evaluate.add_argument("--json", action="store_true", help="print JSON alone")
+    _add_choice_of_champion(evaluate)
+
+    listing = command("list", "listing:show", "list games, brains, presets, maps and past runs")
+    listing.add_argument("game", nargs="?", help="list this game's settings instead")
+    listing.add_argument("--preset", default="tuned")
+    return parser
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
+        arguments = ["run", "arena", *arguments]
+    return _build().parse_args(arguments)

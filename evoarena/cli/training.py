@@ -1,0 +1,133 @@
+"""`run` and `resume`."""
+
+import argparse
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evoarena.cli.common import asked_settings, prepare_in
+from evoarena.cli.summary import print_summary, progress_bar
+from evoarena.errors import UsageError
+from evoarena.nested import merged
+from evoarena.runs.folder import RunFolder
+from evoarena.runs.run import Run, prepare
+from evoarena.runs.settings import read_toml, with_map_beside
+
+if TYPE_CHECKING:
+    from evoarena.viewer.window import Window
+
+_HEADLESS_GENERATIONS = 30  # when no limit is given; a window runs until it is closed
+
+
+def run(options: argparse.Namespace) -> int:
+    from_file = with_map_beside(read_toml(options.config), options.config) if options.config else {}
+    asked = merged(
+        from_file, asked_settings(options, "preset", "brain", "map", "seed", "generations", "minutes", "workers")
+    )
+    setup = prepare(options.game, asked, options.out)
+    with _window(options.headless) as window:
+        if window is not None and setup.game.offers_map_picker and "map" not in asked:
+            from evoarena.viewer.picker import pick_map
+
+            setups = {
+                name: prepare(options.game, asked | {"map": name}, options.out) for name in setup.game.shipped_maps
+            }
+            if (name := pick_map(window, {name: each.game for name, each in setups.items()})) is None:
+                return 0
+            setup = setups[name]
+        return _train(window, lambda: Run(setup), lambda ready: ready.start(options.out))
+
+
+def resume(options: argparse.Namespace) -> int:
+    RunFolder(options.run).read_record()
+    changes = {name: getattr(options, name) for name in ("generations", "minutes", "workers")}
+    with _window(options.headless) as window:
+        return _train(window, lambda: Run.to_resume(options.run, **changes), lambda ready: ready.resume(options.run))
+
+
+@contextlib.contextmanager
+def _window(headless: bool) -> Iterator["Window | None"]:
+    window = None
+    if not headless:
+        from evoarena.viewer.window import NoDisplayError, Window
+
+        try:
+            window = Window("evoarena")
+        except NoDisplayError as error:
+            print(f"evoarena: {error}, so this run is headless", file=sys.stderr)
+    with window or contextlib.nullcontext():
+        yield window
+
+
+def _train(window: "Window | None", make: Callable[[], Run], open_folder: Callable[[Run], Run]) -> int:
+    training = prepare_in(window, make) if window else make()
+    with _stop_on_signals(training) as signals, open_folder(training):
+        print(f"{training.game.name}, seed {training.settings.seed}, logs in {training.folder.path}", flush=True)
+        try:
+            _watch(window, training) if window else _run_headless(training)
+        except OSError:
+            print(f"The last checkpoint is intact. To go on: {_resume_command(training.folder.path, window)}")
+            raise
+    print_summary(training)
+    if not training.finished:
+        print(f"Stopped. To go on: {_resume_command(training.folder.path, window)}")
+        return 128 + signals[0] if signals else 0
+    with contextlib.suppress(UsageError):  # a map may be too small for the evaluation's fixed field
+        champion = (
+            window.wait_for(training.choose_champion, "Testing the champions") if window else training.choose_champion()
+        )
+        print(f"Champion: {champion}\nWatch it: {_command('watch', str(training.folder.path))}")
+    return 0
+
+
+def _watch(window: "Window", training: Run) -> None:
+    from evoarena.viewer.theatre import Theatre
+    from evoarena.viewer.training import TrainingShow
+
+    Theatre(window, window.wait_for(lambda: TrainingShow(training), "Getting ready")).run()
+
+
+def _run_headless(training: Run) -> None:
+    if not training.has_limit:
+        training.set_limit(generations=training.totals.generations + _HEADLESS_GENERATIONS)
+    with progress_bar(training) as update:
+        for _ in training:
+            update()
+
+
+@contextlib.contextmanager
+def _stop_on_signals(training: Run) -> Iterator[list[int]]:
+    """Ctrl-C and SIGTERM ask the run to stop, so that it is never cut off in mid-write."""
+    received: list[int] = []
+
+    def stop(number: int, _: Any) -> None:
+        received.append(number)
+        training.stopping = True
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, stop) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _command(*arguments: str) -> str:
+    script = sys.argv[0]
+    launcher = os.path.relpath(sys.executable) if Path(sys.executable).is_relative_to(Path.cwd()) else sys.executable
+    program = [launcher, script] if Path(script).name == "main.py" else ["evoarena"]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([*program, *arguments])
+
+
+def _resume_command(path: Path, window: "Window | None") -> str:
+    return _command(
+        "resume", str(path.absolute() if str(path).startswith("-") else path), *([] if window else ["--headless"])
+    )

@@ -1,0 +1,90 @@
+"""The arena's settings. Distances are in tiles and times in ticks."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from evoarena.games.settings import MAX_STEPS, ContestTraining, Rules, gene_range
+from genome.section import Section
+
+MAX_TANKS = 5000
+Count = Annotated[int, Field(ge=0, le=MAX_TANKS)]
+Cost = Annotated[float, Field(ge=0, le=10)]
+Payment = Annotated[float, Field(ge=-100, le=100)]
+
+
+class GeneRanges(Section):
+    """Half a tile bounds size and speed, so that a tank fits any corridor and cannot skip a wall."""
+
+    speed: Annotated[list[float], gene_range(0.001, 0.5)] = [0.1, 0.26]
+    size: Annotated[list[float], gene_range(0.05, 0.49)] = [0.25, 0.48]  # the hull's radius
+    awareness_radius: Annotated[list[float], gene_range(0.5, 64)] = [4.0, 10.0]
+    fire_cooldown: Annotated[list[float], gene_range(1, 1000)] = [12.0, 45.0]
+    bullet_speed: Annotated[list[float], gene_range(0.05, 2)] = [0.2, 0.6]
+
+
+class Costs(Section):
+    hull: Cost = 0.2  # drag of the largest hull
+    kit: Cost = 0.6  # drag of the best sensor and gun, on the largest hull
+    speed: Cost = 0.8  # how much slower the fastest tank turns
+
+
+class Rewards(Section):
+    """What DQN tanks learn from."""
+
+    kill: Payment = 1.0
+    death: Payment = -1.0
+    pickup: Payment = 0.3
+
+
+class ArenaRules(Rules):
+    map: str = "1"
+    step_cap: int = Field(10_000, ge=1, le=MAX_STEPS)
+    deaths_per_tank: float = Field(2.5, gt=0, le=10**9)  # that end a generation
+    packs_per_tank: float = Field(1.0, ge=0, le=10)
+    pack_ammo: int = Field(5, ge=0, le=1000)
+    pack_radius: float = Field(0.3, gt=0, le=2)
+    respawn_ammo: int = Field(3, ge=0, le=1000)
+    respawn_clearance: float = Field(6.0, ge=0, le=64)  # from other tanks, where there is such a place
+    magazine: Annotated[list[float], gene_range(1, 1000)] = [6.0, 14.0]  # of the smallest hull and the largest
+    bullet_range: float = Field(8.0, ge=0.5, le=64)
+    turn_rate: float = Field(0.3, gt=0, le=1)  # radians, before costs
+    feeler_length: float = Field(2.0, gt=0, le=64)  # of the three wall sensors
+    genes: GeneRanges = GeneRanges()
+    costs: Costs = Costs()
+    rewards: Rewards = Rewards()
+
+
+class Roster(Section):
+    """Tanks of each kind of brain. Brains from plugins are named here too."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Count] = Field(init=False)
+
+    dqn: Count = 15
+    gp: Count = 15
+    mlp: Count = 0
+    linear: Count = 0
+    scripted: Count = 0
+    random: Count = 10
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if not 2 <= (total := sum(self.model_dump().values())) <= MAX_TANKS:
+            raise ValueError(f"there are {total:,} in all; the arena takes 2 to {MAX_TANKS:,}")
+        return self
+
+
+class ArenaTraining(ContestTraining):
+    tanks: Roster = Roster()
+
+    @property
+    def roster(self) -> dict[str, int]:
+        return {kind: count for kind, count in self.tanks.model_dump().items() if count}
+
+
+CLASSIC: dict[str, Any] = {
+    "body": {"evolve": True},
+    "breeding": {"categories": ["kills", "survival", "pickups"]},
+    "retest": {"candidates": 6, "episodes": 6},
+}

@@ -1,0 +1,60 @@
+"""The arena's own components and resources."""
+
+from typing import NamedTuple
+
+from ecs.agents import Genes, Tally
+from ecs.components import Array, Component, WorldState
+
+
+class TankGenes(Genes):
+    speed: float
+    size: float
+    awareness_radius: float
+    fire_cooldown: float
+    bullet_speed: float
+
+
+class TankTally(Tally):
+    kills: float
+    deaths: float
+    pickups: float
+    shots: float
+
+
+class Tank(Component):
+    awareness: float = 0.0
+    died_tick: int = -1000  # its latest death, for viewers
+    died_x: float = 0.0
+    died_y: float = 0.0
+
+
+class Battle(WorldState):
+    deaths: int = 0
+
+
+class Room(NamedTuple):
+    tiles: Array  # [tile, (column, row)] where tanks and packs may appear
+    clearance: float
+
+
+class Chassis(NamedTuple):
+    """How genes become a tank."""
+
+    gene_ranges: Array  # [gene, (low, high)]
+    hull_cost: float
+    kit_cost: float
+    speed_cost: float
+    turn_rate: float
+    smallest_magazine: float
+    largest_magazine: float
+    bullet_range: float
+    respawn_ammo: int
+
+
+class Stakes(NamedTuple):
+    deaths: int  # that end the episode
+    respawn_ammo: int
+    pack_ammo: int
+    kill_reward: float
+    death_reward: float
+    pickup_reward: float

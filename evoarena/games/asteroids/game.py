@@ -1,0 +1,166 @@
+"""Asteroids as a plugin."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ecs.agents import Action, Control, Interface
+from ecs.clock import Episode
+from ecs.components import Array
+from ecs.simulation import Entity, Processor, Simulation
+from ecs.system import System
+from evoarena.games.asteroids import referee
+from evoarena.games.asteroids.referee import Belt, Rock, Ship, ShipTally, Shipyard, Weather
+from evoarena.games.asteroids.script import BUTTONS, THRUST, assist, man_the_gun
+from evoarena.games.asteroids.sensors import (
+    ClassicSenses,
+    Lookout,
+    ThreatSenses,
+    look_out,
+    sense_nearest,
+    sense_threats,
+)
+from evoarena.games.asteroids.settings import CLASSIC, TUNED, AsteroidsRules
+from evoarena.games.game import Game, Results, Scene
+from evoarena.games.settings import genes_from
+from evoarena.games.shapes import FAINT, FLOOR, GOOD, TEXT, WALL, Box, Circle, Line, Polygon, Shape, blend, placed
+from systems.grid import TargetGrid, empty_grid, index_by
+from systems.physics import Drifting, Steering, Thruster, accelerate, button_commands, drift
+from systems.space import Collider, Pose, Presence, Space, Velocity
+from systems.walls import NO_WALLS
+from systems.weapons import Projectile, Target, TargetBounds, Weapon, arm, fire, fly, pool_size
+
+_GRID_TILE = 100.0
+_COMBINATIONS = tuple(
+    (*turn, *thrust, *shoot)
+    for shoot in ((), ("shoot",))
+    for thrust in ((), ("thrust",))
+    for turn in ((), ("left",), ("right",))
+)
+_HULL = [(1.5, 0.0), (-1.0, 0.95), (-0.5, 0.0), (-1.0, -0.95)]
+_FLAME = [(-0.7, 0.4), (-2.0, 0.0), (-0.7, -0.4)]
+_ROCK_OUTLINES = [
+    [
+        (reach * math.cos(math.tau * corner / 11), reach * math.sin(math.tau * corner / 11))
+        for corner, reach in enumerate(reaches)
+    ]
+    for reaches in np.random.default_rng(0).uniform(0.82, 1.12, (7, 11)).tolist()
+]
+
+
+class Asteroids(Game[AsteroidsRules]):
+    """Stay alive among rocks that keep coming.
+
+    Observation: `ThreatSenses` or `ClassicSenses`. Action: any of left, right, thrust and shoot.
+    Reward: 0.1 for a hit and -1 for a crash. Ending: a crash, more rocks than `rocks.most`, or the
+    step cap. State: `referee.py` and the shared systems.
+    """
+
+    name = "asteroids"
+    rules_type = AsteroidsRules
+    presets = {"tuned": TUNED, "classic": CLASSIC}
+    people_rules = {"levels": True, "lives": 3, "assists": False}
+    tally = ShipTally
+    endings = referee.ENDINGS
+    milestone = ("survival_seconds", 30.0)
+    worlds = 64
+    wall = 6
+    key_help = "left/right: turn   up: thrust   space: shoot"
+
+    def __init__(self, rules: AsteroidsRules, source: None = None) -> None:
+        super().__init__(rules)
+        senses, ship = ClassicSenses if rules.sensors == "classic" else ThreatSenses, rules.ship
+        self.interface = Interface(senses.sensors(), BUTTONS, Control.BUTTONS, _COMBINATIONS, script=man_the_gun)
+        self.bounds = Box(0, 0, rules.width, rules.height, FLOOR)
+        self.genes = genes_from(
+            rules.genes, thrust=ship.thrust, turn_rate=ship.turn_rate, fire_cooldown=ship.fire_cooldown
+        )
+
+    def build(self, simulation: Simulation, agents: Sequence[Entity]) -> list[System | Processor]:
+        rules, ship, rocks = self.rules, self.rules.ship, self.rules.rocks
+        space = Space(float(rules.width), float(rules.height), _GRID_TILE, True, True)
+        for agent in agents:
+            agent.add(Ship(), Pose(), Velocity(), Collider(), Presence(), Drifting(), Steering(), Lookout())
+            agent.add(Thruster(drag=ship.drag, top_speed=ship.top_speed))
+            arm(
+                simulation,
+                agent,
+                pool_size(ship.bullet_life, min(ship.fire_cooldown, round(rules.genes.fire_cooldown[0]))),
+            )
+            agent[Weapon].muzzle_speed, agent[Weapon].flight_ticks = ship.bullet_speed, ship.bullet_life
+        for _ in range(rocks.most):
+            simulation.spawn(Rock(), Pose(), Velocity(), Collider(), Presence(live=False), Drifting(), Target())
+        speeds = np.array([rocks.speed, rocks.fragment_speed, rocks.fragment_speed])
+        arrivals = rocks.interval, rocks.shrink, rocks.shrink_every, rocks.shortest_interval
+        simulation.provide(empty_grid(space, simulation.worlds, rocks.most), TargetGrid)
+        for resource in (
+            *(space, NO_WALLS, button_commands(BUTTONS), TargetBounds(max(rocks.diameters) / 2 + float(speeds.max()))),
+            Shipyard(ship.thrust, ship.turn_rate, float(ship.fire_cooldown), ship.radius, rules.lives),
+            Belt(
+                np.array(rocks.diameters) / 2,
+                np.array(rocks.points),
+                speeds,
+                rocks.first,
+                rocks.clearance,
+                *arrivals,
+                rules.levels,
+            ),
+        ):
+            simulation.provide(resource)
+        return [
+            *[assist] * rules.assists,
+            *(accelerate, fire, fly, referee.strike_ships, drift, referee.break_and_bring_rocks),
+            *(referee.build_ships, referee.scatter_rocks),
+            *(index_by(Target, TargetGrid), look_out, sense_nearest if rules.sensors == "classic" else sense_threats),
+        ]
+
+    def fitness(self, results: Results) -> Array:
+        return self.rules.fitness.second * results["survival_seconds"] + self.rules.fitness.point * results["points"]
+
+    def draw(self, scene: Scene) -> list[Shape]:
+        live, tick, (ship,) = scene(Presence)["live"], int(scene(Episode)["tick"]), scene.agents
+        rocks, bullets = (
+            pool[live[pool]] for pool in (scene.simulation.query(Rock), scene.simulation.query(Projectile))
+        )
+        x, y, *facing = scene(Pose)[ship].item()
+        seen, colour, radius = scene(Lookout)[ship], scene.looks[0].colour, float(scene(Collider)[ship].radius)
+        shapes: list[Shape] = [Line([(x, y), (x + seen.dx, y + seen.dy)], blend(GOOD, FLOOR, 0.5))]
+        for rock, pose, size, (_, spin) in zip(
+            rocks.tolist(),
+            *(column[rocks].tolist() for column in (scene(Pose), scene(Collider)["radius"], scene(Rock))),
+            strict=True,
+        ):
+            for place in self._images(pose[0], pose[1], size):
+                outline = placed(
+                    _ROCK_OUTLINES[rock % len(_ROCK_OUTLINES)],
+                    *place,
+                    math.cos(spin * tick),
+                    math.sin(spin * tick),
+                    size,
+                )
+                shapes += [Polygon(outline, blend(WALL, FLOOR, 0.4)), Polygon(outline, FAINT, 1)]
+        shapes += [Circle(bullet[0], bullet[1], 3, TEXT) for bullet in scene(Pose)[bullets].tolist()]
+        for place in self._images(x, y, radius):
+            if scene(Action)[ship].code & THRUST:
+                shapes.append(Polygon(placed(_FLAME, *place, facing[0], facing[1], radius), "#f0e442"))
+            shapes.append(Polygon(placed(_HULL, *place, facing[0], facing[1], radius), colour))
+        if tick < scene(Ship)[ship].shielded_until:
+            shapes.append(Circle(x, y, 2 * radius, colour, 1))
+        return shapes
+
+    def _images(self, x: float, y: float, radius: float) -> list[tuple[float, float]]:
+        """Where a thing shows: on both sides of an edge that it straddles."""
+        width, height = self.rules.width, self.rules.height
+        xs = [each for each in (x - width, x, x + width) if -radius < each < width + radius]
+        return [(x, each) for x in xs for each in (y - height, y, y + height) if -radius < each < height + radius]
+
+    def status(self, scene: Scene, seat: int | None) -> dict[str, str]:
+        if seat is None:
+            return {}
+        ship = scene.agents[seat]
+        score = scene(ShipTally)[ship]
+        readings = {"survival": f"{score.survival_seconds:.1f} s", "points": f"{score.points:g}"}
+        return readings | (
+            {"level": str(scene(Weather).level), "lives": str(scene(Ship)[ship].lives)} if self.rules.levels else {}
+        )

@@ -1,0 +1,22 @@
+"""The games that can be run. A shipped game is imported when it is first asked for."""
+
+import importlib
+from typing import Any
+
+from evoarena.errors import UsageError
+from evoarena.games.game import Game
+
+_SHIPPED = {"arena": "Arena", "asteroids": "Asteroids", "racing": "Racing", "snake": "Snake", "tetris": "Tetris"}
+_games: dict[str, type[Game[Any]]] = {}
+
+
+def game_names() -> list[str]:
+    return list(dict.fromkeys([*_SHIPPED, *_games]))
+
+
+def game_named(name: str) -> type[Game[Any]]:
+    if name not in game_names():
+        raise UsageError(f"there is no game {name!r:.40}; the games are {', '.join(game_names())}")
+    if name not in _games:
+        _games[name] = getattr(importlib.import_module(f"evoarena.games.{name}.game"), _SHIPPED[name])
+    return _games[name]

@@ -1,0 +1,87 @@
+"""The settings that games share. A game's own are its `Rules`; the rest say how it is trained."""
+
+from typing import Literal
+
+from pydantic import AfterValidator, Field
+
+from brains.settings import BrainSettings
+from genome.morphology import BodySettings, Gene
+from genome.optimisers import OptimiserSettings
+from genome.section import Section
+
+MAX_SEED = 2**63 - 1
+MAX_STEPS = 10**10
+
+
+def gene_range(least: float, most: float) -> AfterValidator:
+    """Annotates a setting `[low, high]` that must lie within these bounds."""
+
+    def check(pair: list[float]) -> list[float]:
+        if len(pair) != 2 or not least <= pair[0] <= pair[1] <= most:
+            raise ValueError(f"must be [low, high] with {least:g} <= low <= high <= {most:g}")
+        return pair
+
+    return AfterValidator(check)
+
+
+def genes_from(ranges: Section, **usual: float) -> tuple[Gene, ...]:
+    """A gene for each range in a section. Its usual value is the middle, unless given."""
+    middles = {name: round((low + high) / 2, 6) for name, (low, high) in ranges}
+    return tuple(Gene(name, low, high, usual.get(name, middles[name])) for name, (low, high) in ranges)
+
+
+class Rules(Section):
+    """All that a champion needs to be played again."""
+
+    step_cap: int = Field(2000, ge=1, le=MAX_STEPS)  # ticks of a training episode
+    evaluation_step_cap: int = Field(2000, ge=1, le=MAX_STEPS)
+
+
+class RetestSettings(Section):
+    candidates: int = Field(8, ge=1, le=1000)  # saved champions on the shortlist for overall champion
+    episodes: int = Field(50, ge=1, le=100_000)
+
+
+class FreezeSettings(Section):
+    """Controls for telling a body's effect from a brain's."""
+
+    bodies: bool = False
+    brains: bool = False
+
+
+class Training(BrainSettings):
+    preset: str = "tuned"
+    brain: str | None = None
+    seed: int | None = Field(None, ge=0, le=MAX_SEED)
+    generations: int | None = Field(None, ge=1, le=10**7)
+    minutes: float | None = Field(None, gt=0, le=10**6)
+    agent_steps: int | None = Field(None, ge=1, le=10**15)  # stop at the first generation's end after this many
+    workers: int | None = Field(None, ge=1, le=256)  # by default, as many as help
+    body: BodySettings = BodySettings()
+    retest: RetestSettings = RetestSettings()
+
+
+class SoloTraining(Training, OptimiserSettings):
+    """For games in which each candidate plays alone."""
+
+    population: int = Field(100, ge=1, le=100_000)
+    episodes: int = Field(4, ge=1, le=10_000)  # that each candidate plays in a generation
+
+
+class BreedingSettings(Section):
+    categories: list[str] = Field(["fitness"], min_length=1, max_length=16)
+    parents: int = Field(2, ge=1, le=1000)  # from each family in each category
+    random_bodies: Literal["fresh", "evolved"] = "fresh"  # of families whose brains inherit nothing
+
+
+class ContestTraining(Training):
+    """For games in which several families share one world."""
+
+    arenas: int = Field(1, ge=1, le=1024)
+    breeding: BreedingSettings = BreedingSettings()
+    freeze: FreezeSettings = FreezeSettings()
+
+    @property
+    def roster(self) -> dict[str, int]:
+        """How many seats each kind of brain has."""
+        raise NotImplementedError

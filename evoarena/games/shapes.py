@@ -1,0 +1,86 @@
+"""A frame is a list of shapes in the game's own units, which every viewer can draw."""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+Point: TypeAlias = tuple[float, float]
+Colour: TypeAlias = str  # "#rrggbb"
+
+BACKGROUND, FLOOR, WALL, WALL_EDGE = "#0e1117", "#171c26", "#39445a", "#56658a"
+TEXT, FAINT, GOOD, BAD = "#e6e9ef", "#8791a5", "#5fd38d", "#ff6b5e"
+
+
+class Circle(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    colour: Colour
+    stroke: int = 0  # pixels; 0 fills the shape
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    colour: Colour
+    stroke: int = 0
+
+
+class Polygon(NamedTuple):
+    points: list[Point]
+    colour: Colour
+    stroke: int = 0
+
+
+class Line(NamedTuple):
+    points: list[Point]
+    colour: Colour
+    thickness: float = 0.0  # in the game's units; never drawn thinner than a pixel
+
+
+Shape: TypeAlias = Circle | Box | Polygon | Line
+
+
+class Look(NamedTuple):
+    """How a family is told apart: by colour (Okabe and Ito's colour-blind-safe set), and by shape."""
+
+    colour: Colour
+    corners: int  # 0 is a circle
+
+
+_LOOKS = {
+    "dqn": Look("#56b4e9", 0),
+    "gp": Look("#e69f00", 3),
+    "random": Look("#999999", 4),
+    "mlp": Look("#cc79a7", 5),
+    "linear": Look("#009e73", 6),
+    "scripted": Look("#d55e00", 6),
+    "human": Look("#ffffff", 5),
+}
+
+
+def look_of(family: str) -> Look:
+    return _LOOKS.get(family, Look("#f0e442", 7))
+
+
+def blend(colour: Colour, other: Colour, share: float) -> Colour:
+    """`colour` moved a share of the way to `other`."""
+    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
+
+
+def placed(outline: list[Point], x: float, y: float, facing_x: float, facing_y: float, scale: float) -> list[Point]:
+    """An outline drawn with its nose along +x, turned, scaled and moved to a pose."""
+    cosine, sine = facing_x * scale, facing_y * scale
+    return [(x + ahead * cosine - right * sine, y + ahead * sine + right * cosine) for ahead, right in outline]
+
+
+def badge(look: Look, x: float, y: float, radius: float, facing_x: float = 0.0, facing_y: float = -1.0) -> Shape:
+    """A family's shape, with about the area of a circle of this radius."""
+    if not look.corners:
+        return Circle(x, y, radius, look.colour)
+    step = math.tau / look.corners
+    start = step / 2 if look.corners == 4 else 0.0  # a square leads with a side, the others with a corner
+    outline = [(math.cos(start + step * corner), math.sin(start + step * corner)) for corner in range(look.corners)]
+    return Polygon(placed(outline, x, y, facing_x, facing_y, radius * math.sqrt(step / math.sin(step))), look.colour)

@@ -1,0 +1,128 @@
+"""What a snake perceives."""
+
+import math
+from typing import NamedTuple
+
+from ecs.agents import Observation, Senses, flag, sensor
+from ecs.clock import Stage
+from ecs.components import Array
+from ecs.jit import kernel
+from ecs.system import Query, Table, system
+from evoarena.games.snake.board import Board, Food, FreeCells, Head, Trail, flood, is_blocked, is_set, tail_of, turned
+
+
+class ClassicSenses(Senses):
+    blocked_ahead: float = flag(weight=2)
+    blocked_left: float = flag()
+    blocked_right: float = flag()
+    food_direction_x: float = sensor(-1, 1, (0.0,))
+    food_direction_y: float = sensor(-1, 1, (0.0,))
+    heading_x: float = sensor(-1, 1, (-0.5, 0.5))
+    heading_y: float = sensor(-1, 1, (-0.5, 0.5))
+    food_offset_x: float = sensor(-1, 1, (0.0,))
+    food_offset_y: float = sensor(-1, 1, (0.0,))
+
+
+@system(Stage.SENSE)
+def glance(
+    snakes: Query[Head, Trail, FreeCells, Food, ClassicSenses],
+    senses: Table[ClassicSenses],
+    head: Table[Head],
+    trail: Table[Trail],
+    free: Table[FreeCells],
+    food: Table[Food],
+    board: Board,
+) -> None:
+    for snake in snakes:
+        own, seen, cells, path = head[snake], senses[snake], free[snake], trail[snake]
+        seen.blocked_ahead = is_blocked(own, path, cells, own.x + own.dx, own.y + own.dy)
+        seen.blocked_left = is_blocked(own, path, cells, own.x + own.dy, own.y - own.dx)
+        seen.blocked_right = is_blocked(own, path, cells, own.x - own.dy, own.y + own.dx)
+        dx, dy = food[snake].x - own.x, food[snake].y - own.y
+        inverse = 1.0 / math.sqrt(max(dx * dx + dy * dy, 1))
+        seen.food_direction_x, seen.food_direction_y = dx * inverse, dy * inverse
+        seen.heading_x, seen.heading_y = own.dx, own.dy
+        seen.food_offset_x, seen.food_offset_y = dx * (1.0 / board.columns), dy * (1.0 / board.rows)
+
+
+class SpaceSenses(Senses):
+    """The first five groups describe the cell to the left, the one ahead and the one to the right."""
+
+    blocked_left: float = flag(weight=2)
+    blocked_ahead: float = flag(weight=2)
+    blocked_right: float = flag(weight=2)
+    # The share of all free cells that lie in that cell's region.
+    room_left: float = sensor(thresholds=(0.5,))
+    room_ahead: float = sensor(thresholds=(0.5,))
+    room_right: float = sensor(thresholds=(0.5,))
+    # Whether that region touches the tail.
+    tail_left: float = flag()
+    tail_ahead: float = flag()
+    tail_right: float = flag()
+    # Whether the food lies on that side, in that cell's region.
+    food_left: float = flag(weight=2)
+    food_ahead: float = flag(weight=2)
+    food_right: float = flag(weight=2)
+    # The share of that cell's three other neighbours that are free.
+    exits_left: float = sensor(thresholds=())
+    exits_ahead: float = sensor(thresholds=())
+    exits_right: float = sensor(thresholds=())
+    # 1 if an odd number of cells lie between the head and that wall, else -1.
+    odd_to_left_wall: float = sensor(-1, 1, ())
+    odd_to_wall_ahead: float = sensor(-1, 1, ())
+    length: float = sensor(thresholds=())  # as a share of the board
+    hunger: float = sensor(thresholds=())  # as a share of starving
+
+
+BLOCKED, ROOM, TAIL, FOOD, EXITS = range(0, 15, 3)  # where each group starts
+
+
+class Flood(NamedTuple):
+    region: Array  # scratch, the shape of a board's mask
+
+
+@kernel
+def _neighbours_in(mask: Array | FreeCells, x: int, y: int) -> int:
+    return is_set(mask, x + 1, y) + is_set(mask, x - 1, y) + is_set(mask, x, y + 1) + is_set(mask, x, y - 1)
+
+
+@kernel
+def _cells_to_wall(head: Head, board: Board, dx: int, dy: int) -> int:
+    if dx:
+        return board.columns - 1 - head.x if dx > 0 else head.x
+    return board.rows - 1 - head.y if dy > 0 else head.y
+
+
+@system(Stage.SENSE)
+def survey(
+    snakes: Query[Head, Trail, FreeCells, Food, SpaceSenses],
+    senses: Table[SpaceSenses],
+    observation: Table[Observation],
+    head: Table[Head],
+    trail: Table[Trail],
+    free: Table[FreeCells],
+    food: Table[Food],
+    board: Board,
+    scratch: Flood,
+) -> None:
+    for snake in snakes:
+        own, by_side, cells, meal = head[snake], observation[snake], free[snake], food[snake]
+        tail_x, tail_y = tail_of(own, trail[snake])
+        room, all_free = 0, max(board.rows * board.columns - own.length, 1)
+        for side in range(3):
+            dx, dy = turned(own, side - 1)
+            x, y = own.x + dx, own.y + dy
+            blocked, is_free = is_blocked(own, trail[snake], cells, x, y), is_set(cells, x, y)
+            if is_free and not (room and is_set(scratch.region, x, y)):
+                room = flood(scratch.region, cells, x, y)
+            food_that_way = (meal.x - own.x) * dx + (meal.y - own.y) * dy > 0
+            by_side[BLOCKED + side] = blocked
+            by_side[ROOM + side] = room / all_free if is_free else 0.0
+            by_side[TAIL + side] = _neighbours_in(scratch.region, tail_x, tail_y) > 0 if is_free else not blocked
+            by_side[FOOD + side] = is_free and food_that_way and is_set(scratch.region, meal.x, meal.y)
+            by_side[EXITS + side] = 0.0 if blocked else _neighbours_in(cells, x, y) / 3
+        seen = senses[snake]
+        seen.odd_to_left_wall = 2 * (_cells_to_wall(own, board, own.dy, -own.dx) & 1) - 1
+        seen.odd_to_wall_ahead = 2 * (_cells_to_wall(own, board, own.dx, own.dy) & 1) - 1
+        seen.length = own.length / (board.rows * board.columns)
+        seen.hunger = own.hunger / board.starvation if board.starvation else 0.0

@@ -1,0 +1,25 @@
+"""Settings as nested dictionaries."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+def merged(*layers: dict[str, Any]) -> dict[str, Any]:
+    """Later layers win. Tables merge, and a key `a.b` means `b` in the table `a`."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for dotted, given in layer.items():
+            key, _, rest = dotted.partition(".")
+            value = {rest: given} if rest else given
+            if isinstance(value, dict):
+                value = merged(result[key] if isinstance(result.get(key), dict) else {}, value)
+            result[key] = value
+    return result
+
+
+def flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

@@ -1,0 +1,1 @@
+"""Training, its settings, and what it stores."""

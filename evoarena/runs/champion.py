@@ -1,0 +1,127 @@
+"""Champion files: one agent as JSON that stands alone. docs/formats.md describes them."""
+
+import base64
+import dataclasses
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydantic
+import pydantic_core
+
+from brains.brain import Brain
+from brains.registry import BRAINS
+from ecs.components import Array
+from evoarena.errors import UsageError
+from evoarena.files import read_json
+from evoarena.games.game import Game
+from evoarena.games.registry import game_named
+from evoarena.nested import merged
+from evoarena.runs.population import Best
+from evoarena.runs.settings import check_brain, rules_game
+from genome.section import Section
+from maps.source import MAX_FILE_BYTES, MapSource
+
+FORMAT = 1
+MAX_CHAMPION_BYTES = 256 * 2**20
+_INDENT_BELOW = 6000  # bytes; small brains are laid out for people to read
+
+
+class _ChampionJson(Section):
+    format: int
+    game: str
+    name: str = ""
+    settings: dict[str, Any] = {}
+    brain: dict[str, Any]
+    body: dict[str, float] = {}
+    map_data: str = ""
+    origin: dict[str, Any] = {}
+    test: dict[str, Any] = {}
+
+
+@dataclasses.dataclass(frozen=True)
+class Champion:
+    path: Path
+    game: Game[Any]
+    brain: Brain
+    body: Array  # [gene]
+    data: dict[str, Any]  # the file's content
+
+    @property
+    def name(self) -> str:
+        return str(self.data.get("name") or self.path.stem)
+
+    def brain_copy(self) -> Brain:
+        """For another seat in the same match."""
+        return self.brain.from_json(self.data["brain"], self.game.interface)
+
+
+def champion_header(game: Game[Any]) -> dict[str, Any]:
+    """What all champions of one run share."""
+    header = {"format": FORMAT, "game": game.name, "settings": game.rules.model_dump()}
+    if game.source is not None:
+        header["settings"]["map"] = game.source.name
+        if not game.source.shipped:
+            header["map_data"] = base64.b64encode(zlib.compress(game.source.text.encode())).decode()
+    return header
+
+
+def champion_data(header: dict[str, Any], best: Best, generation: int) -> dict[str, Any]:
+    origin = {"generation": generation, "agent_id": best.agent_id, "fitness": best.fitness}
+    return header | {"origin": origin, "body": best.body, "brain": best.brain}
+
+
+def champion_bytes(data: dict[str, Any]) -> bytes:
+    compact = pydantic_core.to_json(data, inf_nan_mode="null")
+    return (
+        pydantic_core.to_json(data, indent=1, inf_nan_mode="null") if len(compact) < _INDENT_BELOW else compact
+    ) + b"\n"
+
+
+def load_champion(path: Path, overrides: dict[str, Any] | None = None, source: MapSource | None = None) -> Champion:
+    """`overrides` change the rules it plays under; `source` stands in for the map that it names."""
+    data, overrides = read_json(path, MAX_CHAMPION_BYTES, "champion", FORMAT), overrides or {}
+    try:
+        saved = _ChampionJson.model_validate(data)
+        game_type = game_named(saved.game)
+        if "map" in overrides:
+            source = None
+        elif source is None:
+            source = _own_map(saved, game_type)
+        game = rules_game(game_type, merged(saved.settings, overrides), source)
+        check_brain(saved.brain.get("kind"), "brain.kind")
+        brain = BRAINS[saved.brain["kind"]].from_json(saved.brain, game.interface)
+        return Champion(path, game, brain, _body(saved.body, game), data)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"{path}: {'.'.join(map(str, first['loc']))!s:.80}: {first['msg'].lower()}") from None
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def _own_map(saved: _ChampionJson, game_type: type[Game[Any]]) -> MapSource | None:
+    """The map inside the file. A champion never makes us open another file."""
+    name = str(saved.settings.get("map", ""))
+    if saved.map_data:
+        try:
+            inflater = zlib.decompressobj()
+            text = inflater.decompress(base64.b64decode(saved.map_data), MAX_FILE_BYTES).decode()
+        except (ValueError, zlib.error):
+            raise ValueError("map_data is damaged") from None
+        if not inflater.eof:
+            raise ValueError("map_data is cut short or too large")
+        return MapSource(name, text)
+    if name and not game_type.ships_map(name):
+        raise ValueError(f"it names the map {name!r:.60} but does not hold it; pass --map")
+    return None
+
+
+def _body(given: dict[str, float], game: Game[Any]) -> Array:
+    if unknown := given.keys() - {gene.name for gene in game.genes}:
+        raise ValueError(f"{game.name} has no gene {min(unknown)!r:.40}")
+    for gene in game.genes:
+        value = given.get(gene.name, gene.usual)
+        if not gene.low <= value <= gene.high and value != gene.usual:
+            raise ValueError(f"body.{gene.name} = {value:g} is outside its range, {gene.low:g} to {gene.high:g}")
+    return np.array([given.get(gene.name, gene.usual) for gene in game.genes], float)

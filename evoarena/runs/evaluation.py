@@ -1,0 +1,93 @@
+"""Testing champions on episodes that they never trained on."""
+
+import collections
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from brains.registry import BRAINS
+from brains.settings import BrainSettings
+from ecs.components import Array
+from evoarena.errors import UsageError
+from evoarena.games.game import Game, Results
+from evoarena.games.settings import MAX_SEED
+from evoarena.runs.champion import Champion
+from evoarena.runs.match import Match, Round, Team, jobs_for
+from evoarena.runs.seeds import Purpose, episode_seeds
+
+MAX_EPISODES = 1_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Estimate:
+    """`low` and `high` bound the mean with 95% confidence. One episode gives no interval."""
+
+    mean: float
+    median: float
+    low: float | None
+    high: float | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    episodes: int
+    metrics: dict[str, Estimate]
+    fitness: Estimate
+    endings: dict[str, int]  # how many episodes ended for each reason; `step_cap` is always there
+    step_cap: int
+
+
+def estimate(values: Array) -> Estimate:
+    from scipy.special import stdtrit
+
+    mean, median = float(values.mean()), float(np.median(values))
+    if len(values) < 2:
+        return Estimate(mean, median, None, None)
+    margin = float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / len(values) ** 0.5)
+    return Estimate(mean, median, mean - margin, mean + margin)
+
+
+def seat_in_field(game: Game[Any], entrants: Sequence[tuple[Team, Array]], worlds: int) -> tuple[Match, Array]:
+    """A match of these teams, each with its body, and the game's fixed field. Also all the bodies."""
+    usual = np.array([gene.usual for gene in game.genes])
+    field = [
+        (Team(BRAINS[kind](game.interface, BrainSettings(), count), count), usual) for kind, count in game.field.items()
+    ]
+    line_up = [*entrants, *field]
+    bodies = np.array([body for team, body in line_up for _ in range(team.seats)])
+    try:
+        return Match(game.for_evaluation(), [team for team, _ in line_up], worlds), bodies
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def evaluation_jobs(game: Game[Any], episodes: int, seed: int, purpose: Purpose = Purpose.EVALUATION) -> Any:
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise UsageError(f"episodes = {episodes}: must be from 1 to {MAX_EPISODES:,}")
+    if not 0 <= seed <= MAX_SEED:
+        raise UsageError(f"seed = {seed}: must be from 0 to {MAX_SEED:,}")
+    return jobs_for(episode_seeds(episodes, seed, purpose), game.rules.evaluation_step_cap)
+
+
+def play_test(champion: Champion, episodes: int, seed: int, purpose: Purpose = Purpose.EVALUATION) -> Results:
+    game = champion.game
+    jobs = evaluation_jobs(game, episodes, seed, purpose)
+    match, bodies = seat_in_field(game, [(Team(champion.brain), champion.body)], min(episodes, game.worlds))
+    with match:
+        return match.play(Round(jobs, bodies))
+
+
+def evaluate_champion(
+    champion: Champion, episodes: int, seed: int, purpose: Purpose = Purpose.EVALUATION
+) -> Evaluation:
+    game, results = champion.game, play_test(champion, episodes, seed, purpose)
+    endings = collections.Counter(game.ending_names[code] for code in results.endings.tolist())
+    return Evaluation(
+        episodes,
+        {name: estimate(values) for name, values in game.metrics(results).items()},
+        estimate(game.fitness(results)[:, 0]),
+        {"step_cap": 0} | dict(sorted(endings.items())),
+        game.rules.evaluation_step_cap,
+    )

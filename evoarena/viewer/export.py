@@ -1,0 +1,35 @@
+"""Frames without a display: pictures and GIFs."""
+
+import io
+import math
+
+import pygame
+from PIL import Image
+
+from evoarena.viewer.replay import ReplayShow
+from evoarena.viewer.theatre import PANEL_WIDTH, Scenery
+
+_HEIGHT = 620
+_FRAME_RATE = 20
+
+
+def picture_of(surface: pygame.Surface) -> Image.Image:
+    return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
+
+
+def gif_of(show: ReplayShow, seconds: float) -> bytes:
+    """The first episode at normal speed, until it ends or `seconds` are up."""
+    bounds, scenery = show.game.bounds, Scenery(show)
+    surface = pygame.Surface((min(round(_HEIGHT * bounds.width / bounds.height), 840) + PANEL_WIDTH, _HEIGHT))
+    ticks = math.ceil(show.game.ticks_per_second / _FRAME_RATE)
+    frame_seconds = ticks / show.game.ticks_per_second
+    frames: list[Image.Image] = []
+    while len(frames) * frame_seconds < seconds:
+        scenery.draw(surface, surface.get_rect())
+        frames.append(picture_of(surface).quantize(method=Image.Quantize.FASTOCTREE))
+        if show.player.match.done:
+            break
+        show.player.match.advance(ticks)
+    file = io.BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=1000 * frame_seconds, loop=0)
+    return file.getvalue()

@@ -1,0 +1,104 @@
+"""Draws shape lists and text on pygame surfaces."""
+
+import functools
+import importlib.metadata
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import pygame
+
+from evoarena.games.shapes import TEXT, Box, Circle, Colour, Line, Point, Shape
+
+PANEL, RULE, ACCENT = "#141923", "#2a3243", "#f0e442"
+_FACES = {"plain": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf", "mono": "DejaVuSansMono.ttf"}
+rgb = functools.lru_cache(maxsize=4096)(pygame.Color)
+
+
+class Camera(NamedTuple):
+    """Pixels from a game's units."""
+
+    scale: float = 1.0
+    left: float = 0.0
+    top: float = 0.0
+
+    @classmethod
+    def fitting(cls, bounds: Box, area: pygame.Rect) -> "Camera":
+        scale = max(min(area.width / bounds.width, area.height / bounds.height), 1e-9)
+        middle_x, middle_y = bounds.x + bounds.width / 2, bounds.y + bounds.height / 2
+        return cls(scale, round(area.centerx - scale * middle_x), round(area.centery - scale * middle_y))
+
+    def rect(self, box: Box) -> pygame.Rect:
+        """Edges are rounded, not sizes, so that neighbouring boxes leave no seam."""
+        left, top = round(self.left + self.scale * box.x), round(self.top + self.scale * box.y)
+        right, bottom = (
+            round(self.left + self.scale * (box.x + box.width)),
+            round(self.top + self.scale * (box.y + box.height)),
+        )
+        return pygame.Rect(left, top, max(right - left, 1), max(bottom - top, 1))
+
+    def to_game(self, pixel: Point) -> Point:
+        return (pixel[0] - self.left) / self.scale, (pixel[1] - self.top) / self.scale
+
+
+def paint(surface: pygame.Surface, shapes: Iterable[Shape], camera: Camera = Camera()) -> None:  # noqa: B008
+    scale, left, top = camera
+    for shape in shapes:
+        colour = rgb(shape.colour)
+        if isinstance(shape, Box):
+            pygame.draw.rect(surface, colour, camera.rect(shape), shape.stroke)
+        elif isinstance(shape, Circle):
+            centre = left + scale * shape.x, top + scale * shape.y
+            pygame.draw.aacircle(surface, colour, centre, max(scale * shape.radius, 1), shape.stroke)
+        else:
+            points = [(left + scale * x, top + scale * y) for x, y in shape.points]
+            if isinstance(shape, Line):
+                _stroke(surface, colour, points, round(scale * shape.thickness))
+            elif shape.stroke:
+                _stroke(surface, colour, [*points, points[0]], shape.stroke)
+            else:
+                pygame.draw.polygon(surface, colour, points)
+                pygame.draw.aalines(surface, colour, True, points)
+
+
+def _stroke(surface: pygame.Surface, colour: pygame.Color, points: list[Point], pixels: int) -> None:
+    if pixels <= 1:
+        pygame.draw.aalines(surface, colour, False, points)
+        return
+    for start, end in itertools.pairwise(points):
+        pygame.draw.aaline(surface, colour, start, end, pixels)
+
+
+@functools.cache
+def font(size: int, face: str = "plain") -> pygame.font.Font:
+    """DejaVu, from matplotlib's data, so that the window and the reports look alike on any system."""
+    pygame.font.init()
+    file = importlib.metadata.distribution("matplotlib").locate_file(f"matplotlib/mpl-data/fonts/ttf/{_FACES[face]}")
+    return pygame.font.Font(str(file), size)
+
+
+@functools.lru_cache(maxsize=2048)
+def _rendered(words: str, size: int, colour: Colour, face: str, ground: Colour | None) -> pygame.Surface:
+    return font(size, face).render(words[:300].replace("\0", ""), True, colour, ground)
+
+
+def write(
+    surface: pygame.Surface,
+    words: str,
+    at: Point,
+    size: int = 13,
+    colour: Colour = TEXT,
+    anchor: str = "topleft",
+    face: str = "plain",
+    ground: Colour | None = None,
+) -> pygame.Rect:
+    image = _rendered(words, size, colour, face, ground)
+    return surface.blit(image, image.get_rect(**{anchor: (round(at[0]), round(at[1]))}))
+
+
+def short(number: float) -> str:
+    """A number in about five characters."""
+    for limit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(number) >= limit * 0.9995:
+            return f"{number / limit:.3g}{suffix}"
+    return f"{round(number, 3) + 0.0:.3g}"

@@ -1,0 +1,108 @@
+"""The window itself: opening it, pacing frames, and staying responsive through slow work."""
+
+import concurrent.futures
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+import pygame
+
+from evoarena.games.shapes import BACKGROUND, FAINT
+from evoarena.viewer.painter import PANEL, RULE, write
+
+Result = TypeVar("Result")
+FRAME_RATE = 60
+_FIRST_SIZE, _SMALLEST_SIZE = (1360, 800), (860, 600)
+_SILENT_WAIT = 0.1  # seconds of work before a message appears
+
+
+class NoDisplayError(Exception):
+    pass
+
+
+class WindowClosed(Exception):  # noqa: N818
+    """The user closed the window while work that can be abandoned was under way."""
+
+
+class Window:
+    def __init__(self, title: str) -> None:
+        try:
+            pygame.display.init()
+            # SDL falls back to these by itself, and would then draw for nobody.
+            if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
+                raise NoDisplayError("no display was found")
+            desktop = pygame.display.get_desktop_sizes()[0]
+            size = [
+                max(min(wanted, room - 80), least)
+                for wanted, room, least in zip(_FIRST_SIZE, desktop, _SMALLEST_SIZE, strict=True)
+            ]
+            self._window = pygame.Window(title, size, resizable=True)
+            self._window.minimum_size = _SMALLEST_SIZE
+            self._window.get_surface()
+        except pygame.error as error:
+            raise NoDisplayError(f"no display could be opened ({error})") from None
+        self._clock = pygame.time.Clock()
+        self.closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._window.destroy()
+        pygame.display.quit()
+
+    @property
+    def surface(self) -> pygame.Surface:
+        return self._window.get_surface()
+
+    def events(self) -> list[pygame.Event]:
+        events = pygame.event.get()
+        self.closed |= any(event.type in (pygame.QUIT, pygame.WINDOWCLOSE) for event in events)
+        return events
+
+    def show(self) -> float:
+        """Present the frame, wait for the next, and return the seconds since the last."""
+        self._window.flip()
+        return self._clock.tick(FRAME_RATE) / 1000
+
+    def wait_for(self, work: Callable[[], Result], message: str, *, abandon: bool = False) -> Result:
+        """Run `work` in a thread while this one answers the window. Other input stays queued."""
+        outcome: concurrent.futures.Future[Result] = concurrent.futures.Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        started = time.perf_counter()
+        while not concurrent.futures.wait([outcome], 1 / 30).done:
+            self.closed |= pygame.event.peek((pygame.QUIT, pygame.WINDOWCLOSE))
+            if self.closed and abandon:
+                raise WindowClosed
+            if self.closed:
+                self._window.hide()
+            elif (waited := time.perf_counter() - started) > _SILENT_WAIT:
+                self._show_waiting(message, waited, cover=abandon)
+        return outcome.result()
+
+    def _show_waiting(self, message: str, waited: float, *, cover: bool) -> None:
+        surface = self.surface
+        if cover:
+            surface.fill(BACKGROUND)
+        card = pygame.Rect(0, 0, 520, 96).move_to(center=surface.get_rect().center)
+        pygame.draw.rect(surface, PANEL, card, border_radius=8)
+        pygame.draw.rect(surface, RULE, card, 1, border_radius=8)
+        write(surface, message + "." * (int(3 * waited) % 4), (card.left + 28, card.top + 22), 18)
+        if cover and waited > 3:
+            write(
+                surface,
+                "The first start compiles the engine. Later ones are quick.",
+                (card.left + 28, card.top + 56),
+                13,
+                FAINT,
+            )
+        self._window.flip()

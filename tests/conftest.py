@@ -1,0 +1,51 @@
+import os
+
+# Before numba is imported, and inherited by every process that a test starts.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["OMP_NUM_THREADS"] = "1"
+
+from typing import NamedTuple
+
+import hypothesis
+import pytest
+
+from evoarena.cli import main
+
+hypothesis.settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+hypothesis.settings.load_profile("quick")
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+class Cli:
+    """The real command line, in this process and a scratch folder."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def attempt(self, *arguments):
+        self._capsys.readouterr()
+        return Finished(main([str(each) for each in arguments]), *self._capsys.readouterr())
+
+    def __call__(self, *arguments):
+        finished = self.attempt(*arguments)
+        assert finished.status == 0, finished.err
+        return finished.out
+
+    def refuses(self, *arguments):
+        """The one line of a refusal."""
+        finished = self.attempt(*arguments)
+        assert finished.status == 2, finished
+        assert finished.err.count("\n") == 1, finished.err
+        return finished.err
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Cli(capsys)
