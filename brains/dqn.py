@@ -49,7 +49,7 @@ class DqnBrain(NetworkBrain):
         from brains.learner import StackedLearner
 
         self.replay = empty_replay(self.size, worlds, slots, sensors, self.codes)
-        self.learner = StackedLearner(self.networks, self.size, settings.batch, settings.learning_rate)
+        self.learner = StackedLearner(self.networks, self.size, settings.batch, settings.learning_rate, settings.device)
         self._random = Stream.zeros(1)
         self._random["state"] = rng.integers(2**63)
         self._ticks = self._updates = self._born = 0  # `_born` is the tick of the last fresh start
@@ -124,6 +124,7 @@ class DqnBrain(NetworkBrain):
         for name, array in self.state().items():
             array[...] = saved[name]
         if self.learner:
+            self.learner.restore(saved)
             self._ticks, self._updates, self._born = saved["clock"].tolist()
             if (self.replay.written < 0).any() or (self.replay.steps["output"] >= len(self.outputs)).any():
                 raise ValueError("the replay memory holds impossible steps")

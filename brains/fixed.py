@@ -1,4 +1,4 @@
-"""Brains that never learn: random, scripted, and a person's keyboard."""
+"""Brains that never learn: random, scripted, a person, and outside learners."""
 
 import numpy as np
 
@@ -51,6 +51,15 @@ class ScriptedBrain(FixedBrain):
         if self.interface.script is None:
             raise ValueError("this game has no scripted player")
         return [self.for_own_agents(self.interface.script)]
+
+
+class OutsideBrain(FixedBrain):
+    """Decides nothing: an outside learner writes its agents' actions before each tick."""
+
+    kind = "outside"
+
+    def systems(self) -> list[System | Processor]:
+        return []
 
 
 class HumanBrain(FixedBrain):

@@ -21,18 +21,22 @@ _ADAM: dict[str, Any] = {
     "amsgrad": False,
     "maximize": False,
 }
+_STATE = ("online", "target", "mean", "square", "adam_steps")
 _Layers = list[tuple[torch.Tensor, torch.Tensor]]
 
 
 class StackedLearner:
-    """Trains `networks.parameters` in place; the acting kernel reads the same memory."""
+    """Trains `networks.parameters`, which the acting kernel reads: in place, or through a copy on a GPU."""
 
-    def __init__(self, networks: Networks, learners: int, samples: int, learning_rate: float) -> None:
+    def __init__(
+        self, networks: Networks, learners: int, samples: int, learning_rate: float, device: str = "cpu"
+    ) -> None:
         torch.set_num_threads(1)
         self._layout, self._learners, self._learning_rate = networks.layers, learners, learning_rate
-        self._online = torch.from_numpy(networks.parameters)
+        self._device, self._acting = _usable(device), torch.from_numpy(networks.parameters)
+        self._online = self._placed(self._acting)
         self._target, self._gradient, self._mean, self._square = (torch.zeros_like(self._online) for _ in range(4))
-        self._adam_steps = torch.zeros(())
+        self._adam_steps = torch.zeros((), device=self._device)
         self._online_layers, self._target_layers, self._gradients = map(
             self._layers, (self._online, self._target, self._gradient)
         )
@@ -42,10 +46,21 @@ class StackedLearner:
         widths = [int(networks.layers[0].inputs), *networks.layers["outputs"].tolist()]
         shapes = (widths[0], widths[0], widths[-1], 1, 1)
         self.batch = Batch(*(np.zeros((learners, width, samples), np.float32) for width in shapes))
-        self._before, self._after, self._acted, self._returns, self._discounts = map(torch.from_numpy, self.batch)
+        self._drawn = list(map(torch.from_numpy, self.batch))
+        self._placed_batch = list(map(self._placed, self._drawn))
+        self._before, self._after, self._acted, self._returns, self._discounts = self._placed_batch
         # [learner, unit, sample] of each layer
-        self._outputs = [torch.zeros(learners, width, samples) for width in widths[1:]]
-        self._errors = [torch.zeros(learners, width, samples) for width in widths[1:]]
+        self._outputs = [torch.zeros(learners, width, samples, device=self._device) for width in widths[1:]]
+        self._errors = [torch.zeros(learners, width, samples, device=self._device) for width in widths[1:]]
+
+    def _placed(self, tensor: torch.Tensor) -> torch.Tensor:
+        """On the processor the tensor itself, and on another device a copy."""
+        return tensor.to(self._device)
+
+    def _publish(self) -> None:
+        """Let the acting kernel see the trained weights."""
+        if self._online is not self._acting:
+            self._acting.copy_(self._online)
 
     def _layers(self, flat: torch.Tensor) -> _Layers:
         """Views: [learner, inputs, outputs] weights and [learner, outputs, 1] biases."""
@@ -68,6 +83,9 @@ class StackedLearner:
     def update(self) -> None:
         """One Adam step for every learner on `self.batch`, under the Huber loss."""
         torch.set_flush_denormal(True)  # a dead unit's moments decay into denormals, which are slow
+        if self._online is not self._acting:
+            for placed, drawn in zip(self._placed_batch, self._drawn, strict=True):
+                placed.copy_(drawn)
         best_after = self._forward(self._forward_target, self._after).amax(1, keepdim=True)
         goals = torch.addcmul(self._returns, self._discounts, best_after)
         values = self._forward(self._forward_online, self._before)
@@ -91,6 +109,7 @@ class StackedLearner:
             **_ADAM,
         )
         torch.set_flush_denormal(False)
+        self._publish()
 
     def sync_target(self) -> None:
         self._target.copy_(self._online)
@@ -101,13 +120,28 @@ class StackedLearner:
             for layer in self._layers(flat):
                 for part in layer:
                     part.copy_(part[torch.from_numpy(sources)])
+        self._publish()
 
     def forget(self) -> None:
-        """Start the optimiser again, after the weights were replaced."""
+        """Start the optimiser again, after the acting weights were replaced."""
+        self._online.copy_(self._acting)
         for tensor in (self._mean, self._square, self._adam_steps):
             tensor.zero_()
         self.sync_target()
 
     def state(self) -> dict[str, Array]:
-        names = ("online", "target", "mean", "square", "adam_steps")
-        return {name: getattr(self, f"_{name}").numpy() for name in names}
+        return {name: getattr(self, f"_{name}").cpu().numpy() for name in _STATE}
+
+    def restore(self, saved: dict[str, Array]) -> None:
+        for name in _STATE:
+            getattr(self, f"_{name}").copy_(torch.tensor(saved[name]))
+        self._publish()
+
+
+def _usable(name: str) -> torch.device:
+    try:
+        torch.ones(1, device=name).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:  # torch raises each for some missing device
+        reason = str(error).splitlines()[0][:120]
+        raise ValueError(f"setting dqn.device = {name!r}: torch cannot use it here ({reason}); use 'cpu'") from None
+    return torch.device(name)

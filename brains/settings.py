@@ -32,6 +32,7 @@ class DqnSettings(Section):
     epsilon_start: Probability = 1.0
     epsilon_end: Probability = 0.05
     epsilon_ticks: int = Field(6000, ge=1, le=10**9)  # over which epsilon falls
+    device: str = "cpu"  # where torch trains, such as "cuda"; acting stays on the processor
     inherit: bool = True  # whether a child starts from its first parent's trained weights
     generation_ticks: int = Field(2000, ge=10, le=100_000)  # solo games: the length of a generation
     worlds: int = Field(8, ge=1, le=256)  # solo games: episodes played side by side

@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import itertools
 from typing import Any, ClassVar
 
 import numpy as np
@@ -34,7 +35,7 @@ class Action(Component):
 
 
 class Reward(Component):
-    value: float = 0.0  # for this tick's action
+    value: float = 0.0  # for this tick's action; both fields are cleared before each tick
     terminal: bool = False  # the agent's life ended: nothing later follows from that action
 
 
@@ -87,7 +88,7 @@ class Interface:
     sensors: tuple[Sensor, ...]
     actions: tuple[str, ...]
     control: Control = Control.CHOICE
-    combinations: tuple[tuple[str, ...], ...] = ()  # BUTTONS: the sensible ones
+    combinations: tuple[tuple[str, ...], ...] = ()  # BUTTONS: the sensible ones; by default all
     most_candidates: int = 0  # CANDIDATES: a multiple of the vector width
     script: System | None = None  # the scripted player: a DECIDE system over `agents`
 
@@ -100,10 +101,15 @@ class Interface:
         """Name and action code of each option, for brains that pick exactly one."""
         if self.control is not Control.BUTTONS:
             return {name: code for code, name in enumerate(self.actions)}
+        counts = range(len(self.actions) + 1)
+        every = (buttons for count in counts for buttons in itertools.combinations(self.actions, count))
         return {
             "+".join(buttons) or "nothing": sum(1 << self.actions.index(button) for button in buttons)
-            for buttons in self.combinations
+            for buttons in self.combinations or every
         }
+
+    def with_senses(self, senses: type[Senses]) -> "Interface":
+        return dataclasses.replace(self, sensors=self.sensors + senses.sensors())
 
     def code_for(self, actions: set[str]) -> int:
         """The code that takes these actions or, of choices, the last one; by default the first."""

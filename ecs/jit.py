@@ -43,14 +43,16 @@ def _cache_home() -> Path | None:
 
 
 @functools.cache
-def _cache_folder(source_name: str) -> str | None:
+def _cache_folder(source_name: str, module: str) -> str | None:
     home, source = _cache_home(), Path(source_name).resolve()
     if home is None or not source.is_file():
         return None
-    ours = any(source.is_relative_to(package) for package in _OWN_PACKAGES)
-    sources = b"".join(map(_digest, (*_SHARED_PACKAGES, source.parent if ours else source)))
-    checked = os.environ.get("NUMBA_BOUNDSCHECK", "").encode()
-    return str(home / hashlib.sha256(sources + checked).hexdigest()[:16])
+    if any(source.is_relative_to(package) for package in _OWN_PACKAGES):
+        reachable = [*_SHARED_PACKAGES, source.parent]
+    else:  # a plugin, which may call any of our kernels; cached code imports its module by name
+        reachable = [source, *sorted(file.parent for each in _OWN_PACKAGES for file in each.rglob("__init__.py"))]
+    key = b"".join(map(_digest, reachable)) + f"{module} {os.environ.get('NUMBA_BOUNDSCHECK')}".encode()
+    return str(home / hashlib.sha256(key).hexdigest()[:16])
 
 
 def kernel(function: Function) -> Function:
@@ -59,7 +61,7 @@ def kernel(function: Function) -> Function:
     Kernels run without numba's allocator. They cannot create arrays, and in exchange they pass
     arrays to one another without counting references. Division by zero gives inf, as in NumPy.
     """
-    folder = _cache_folder(function.__code__.co_filename)
+    folder = _cache_folder(function.__code__.co_filename, function.__module__)
     options = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     config: Any = numba.config
     usual_folder, config.CACHE_DIR = config.CACHE_DIR, folder or ""

@@ -29,6 +29,7 @@ class Outcome(Record):
 class Progress(Record):
     dealt: int
     finished: int
+    endless: int  # if set, a world that ends its job plays it again with a new seed
 
 
 class Schedule(NamedTuple):
@@ -37,6 +38,18 @@ class Schedule(NamedTuple):
     outcomes: Any  # [job] of Outcome
     scores: Array  # [job, seat, count]
     progress: Any  # [1] of Progress
+
+
+@kernel
+def _play_on(episode: Episode, jobs: Any) -> bool:
+    """Count the coming tick, unless the world is idle or its episode is over."""
+    if episode.phase == IDLE or episode.ending != RUNNING:
+        return False
+    episode.phase = PLAYING
+    episode.tick += 1
+    if episode.tick >= jobs[episode.job].step_cap:
+        episode.ending = STEP_CAP  # this tick is the last; the game may yet give a reason
+    return True
 
 
 @kernel
@@ -62,11 +75,9 @@ def deal_episodes(
     progress = schedule.progress[0]
     for world in range(len(episodes)):
         episode = episodes[world]
-        if episode.phase != IDLE and episode.ending == RUNNING:
-            episode.phase = PLAYING
-            episode.tick += 1
-            if episode.tick >= schedule.jobs[episode.job].step_cap:
-                episode.ending = STEP_CAP  # this tick is the last; the game may yet give a reason
+        for entity in agents:
+            reward[world, entity].value, reward[world, entity].terminal = 0.0, False
+        if _play_on(episode, schedule.jobs):
             continue
         if episode.phase != IDLE:
             outcome = schedule.outcomes[episode.job]
@@ -74,15 +85,20 @@ def deal_episodes(
             for entity in agents:
                 copy_into(schedule.scores[episode.job, agent[world, entity].seat], score[world, entity])
             episode.phase = IDLE
-            progress.finished += 1
-        if progress.dealt < len(schedule.jobs):
-            episode.job = progress.dealt
+            if progress.endless:
+                schedule.jobs[episode.job].seed = random_bits(game_random[world])
+                episode.phase = STARTING
+            else:
+                progress.finished += 1
+        if episode.phase == IDLE and progress.dealt < len(schedule.jobs):
+            episode.job, episode.phase = progress.dealt, STARTING
             progress.dealt += 1
+        if episode.phase == STARTING:
             _open_episode(episode, schedule.jobs[episode.job], game_random[world], brain_random[world])
             for entity in agents:
-                copy_into(body[world, entity], schedule.bodies[episode.candidate + agent[world, entity].seat])
+                genes = schedule.bodies[episode.candidate + agent[world, entity].seat]
+                copy_into(body[world, entity], genes)
                 score[world, entity][:] = 0.0
-                reward[world, entity].value, reward[world, entity].terminal = 0.0, False
 
 
 @kernel

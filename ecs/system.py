@@ -18,7 +18,7 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NewType, TypeVar, TypeVarTuple, get_origin
 
 import numba
@@ -100,6 +100,14 @@ def system(stage: Stage, *, compiled: bool = True) -> Callable[[Callable[..., No
         return System(function, stage, compiled, _needs_of(function))
 
     return declare
+
+
+def inserted(systems: Sequence[Any], new: Any, *, before: str) -> list[Any]:
+    """A game's systems with one more, just before the system of that name."""
+    names = [getattr(each, "name", "") for each in systems]
+    if before not in names:
+        raise ValueError(f"there is no system {before!r}; there are {', '.join(names)}")
+    return [*systems[: names.index(before)], new, *systems[names.index(before) :]]
 
 
 def _needs_of(function: Callable[..., None]) -> dict[str, Any]:

@@ -4,8 +4,10 @@ A genome is `max_nodes` triples (operation, target, value) in prefix order, padd
 """
 
 import enum
+import math
+import operator
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +54,8 @@ class GpSettings(Section):
     initial_depth: int = Field(3, ge=1, le=8)
     mutation: Probability = 0.65
     mutation_depth: int = Field(2, ge=0, le=8)  # of a new subtree
+    descent: Probability = 0.6  # of going one level deeper to find the place for it
+    keep_old: Probability = 0.5
     crossover: Probability = 0.0
 
 
@@ -73,15 +77,14 @@ class Trees(Genotype):
                 self._primitives.addTerminal(node, object, name)
             self._node_named[name], self._deap_node[node] = node, self._primitives.mapping[name]
         self._toolbox: Any = base.Toolbox()
-        self._toolbox.register("subtree", gp.genHalfAndHalf, min_=0, max_=settings.mutation_depth)
-        self._toolbox.register("replace", gp.mutUniform, expr=self._toolbox.subtree, pset=self._primitives)
-        self._toolbox.register("insert", gp.mutInsert, pset=self._primitives)
+        self._toolbox.register("subtree", gp.genHalfAndHalf, self._primitives)
+        self._toolbox.register("mate", gp.cxOnePoint)
 
     def sample(self, count: int, rng: Generator) -> Genomes:
         fitting_depth = (self.settings.max_nodes + 1).bit_length() - 2
         depth = min(self.settings.initial_depth, self.settings.max_depth, fitting_depth)
         with deap_random(rng):
-            return self._flatten([gp.genHalfAndHalf(self._primitives, 1, depth) for _ in range(count)])
+            return self._flatten([self._founder(depth) for _ in range(count)])
 
     def breed(self, genomes: Genomes, parents: Pairs, rng: Generator) -> Genomes:
         pairs = parents.tolist()
@@ -98,17 +101,49 @@ class Trees(Genotype):
             if not nodes or open_branches[-1] != 0 or (open_branches[:-1] <= 0).any():
                 raise ValueError("a tree is incomplete")
 
+    def _founder(self, depth: int) -> list[Any]:
+        return self._pruned(iter(self._toolbox.subtree(min(2, depth), depth)), {})
+
     def _child(self, first: list[Any], second: list[Any], chance: random.Random) -> list[Any]:
-        for _ in range(_TRIES):
+        crosses, mutates = chance.random() < self.settings.crossover, chance.random() < self.settings.mutation
+        for _ in range(_TRIES * (crosses or mutates)):
             child = gp.PrimitiveTree(first)
-            if chance.random() < self.settings.crossover:
-                gp.cxOnePoint(child, gp.PrimitiveTree(second))
-            if chance.random() < self.settings.mutation:
-                # Both put a new subtree in an old one's place. One that `insert` makes keeps the old inside it.
-                chance.choice([self._toolbox.replace, self._toolbox.insert])(child)
-            if self._fits(child):
+            if crosses:
+                self._toolbox.mate(child, gp.PrimitiveTree(second))
+            if mutates:
+                self._mutate(child, chance)
+            child = gp.PrimitiveTree(self._pruned(iter(child), {}))
+            if self._fits(child) and any(map(operator.is_not, child, first)):
                 return list(child)
         return first
+
+    def _mutate(self, tree: Any, chance: random.Random) -> None:
+        """Put a new subtree in an old one's place.
+
+        The place is found by walking down from the root, because most nodes are deep and seldom
+        run. The new subtree often keeps the old as its last branch: a new rule in front of the old.
+        """
+        at = 0
+        while tree[at].arity and chance.random() < self.settings.descent:
+            at = at + 1 if chance.random() < 0.5 else tree.searchSubtree(at + 1).stop
+        old = tree.searchSubtree(at)
+        if chance.random() < self.settings.keep_old:
+            tree[old] = self._toolbox.subtree(1, 1)[:-1] + tree[old]
+        else:
+            tree[old] = self._toolbox.subtree(0, self.settings.mutation_depth)
+
+    def _pruned(self, nodes: Iterator[Any], known: dict[int, tuple[float, float]]) -> list[Any]:
+        """The next subtree without tests that cannot matter. `known` bounds the sensors tested above it."""
+        root = next(nodes)
+        operation, sensor, above = self._node_named[root.name]
+        if operation != Operation.TEST:
+            return [root, *self._pruned(nodes, known), *self._pruned(nodes, known)] if root.arity else [root]
+        low, high = known.get(sensor, (-math.inf, math.inf))
+        first = self._pruned(nodes, known | {sensor: (max(low, above), high)})
+        second = self._pruned(nodes, known | {sensor: (low, min(high, above))})
+        if low >= above or (len(first) == len(second) and all(map(operator.is_, first, second))):
+            return first
+        return second if high <= above else [self._deap_node[operation, sensor, above], *first, *second]
 
     def _fits(self, tree: Any) -> bool:
         return bool(len(tree) <= self.settings.max_nodes and tree.height <= self.settings.max_depth)

@@ -4,6 +4,7 @@ Every track is scaled until its median width is ROAD_WIDTH, so the file's unit d
 """
 
 import dataclasses
+import functools
 import re
 
 import numpy as np
@@ -21,7 +22,8 @@ TOUR = "tour"
 _FILES = {"1": "track1.csv", "2": "track2.csv", "3": "track3.csv"}
 SHIPPED_TRACKS = _FILES | {TOUR: "", "random:SEED": ""}
 TRACK_TITLES = {"1": "Lakeside", "2": "Switchback", "3": "Flyover", TOUR: "our tracks and generated ones"}
-_TOUR_SEEDS = range(9)
+_TOUR_SEEDS = range(45)
+_CHICANES = 8  # places tried on a generated track
 _SEPARATOR = "\f"  # between the tracks of the tour
 Points = NDArray[np.float64]
 
@@ -36,10 +38,15 @@ def is_shipped_track(name: str) -> bool:
     return name in _FILES or name == TOUR or bool(re.fullmatch(r"random:\d{1,18}", name))
 
 
+@functools.cache
+def _tour() -> MapSource:
+    names = [*_FILES, *(f"random:{seed}" for seed in _TOUR_SEEDS)]
+    return MapSource(TOUR, _SEPARATOR.join(read_tracks(each).text for each in names), shipped=True)
+
+
 def read_tracks(name: str) -> MapSource:
     if name == TOUR:
-        names = [*_FILES, *(f"random:{seed}" for seed in _TOUR_SEEDS)]
-        return MapSource(name, _SEPARATOR.join(read_tracks(each).text for each in names), shipped=True)
+        return _tour()
     if is_shipped_track(name) and name not in _FILES:
         return MapSource(name, generate_track(int(name.partition(":")[2])), shipped=True)
     if name == "random:SEED":
@@ -47,26 +54,57 @@ def read_tracks(name: str) -> MapSource:
     return read_source(name, SHIPPED_TRACKS)
 
 
-def generate_track(seed: int) -> str:
-    """Corners at random distances around a point, as centre-line CSV. Odd seeds run the other way."""
-    rng = np.random.default_rng(seed)
-    corners = int(rng.integers(12, 22))
-    angles = (np.arange(corners) + rng.uniform(-0.25, 0.25, corners)) * 2 * np.pi / corners * (-1) ** seed
-    reach = rng.uniform(0.4, 1.0, corners) * rng.uniform(130, 220)
-    polygon = np.stack(
-        [1.4 * reach * np.cos(angles), reach * np.sin(angles), *[rng.uniform(3.6, 6.6, corners)] * 2], axis=1
-    )
-    # Cutting the corners twice, by differing amounts, gives straights between bends of every sharpness.
-    for cut in (rng.uniform(0.15, 0.45, (corners, 1)), 0.25):
-        before, after = np.roll(polygon, 1, axis=0), np.roll(polygon, -1, axis=0)
-        polygon = np.stack([polygon + cut * (before - polygon), polygon + cut * (after - polygon)], axis=1).reshape(
-            -1, 4
+def _add_chicane(points: Points, at: int, rng: np.random.Generator) -> None:
+    """A sudden step sideways that fades out on either side, if the road is straight enough there."""
+    near = np.arange(-12, 13)
+    rows = (at + near) % len(points)
+    chord = points[rows[-1], :2] - points[rows[0], :2]
+    if np.hypot(*chord) > 0.85 * _steps(points)[rows[:-1]].sum():
+        shift = (
+            rng.choice([-1, 1])
+            * rng.uniform(4, 13)
+            * np.tanh(near / rng.uniform(0.4, 1.8))
+            * np.cos(near * np.pi / 24) ** 2
         )
+        points[rows, :2] += shift[:, None] * chord[::-1] * [-1, 1] / np.hypot(*chord)
+
+
+def generate_track(seed: int) -> str:
+    """Corners at random distances around a point, with hairpins and chicanes, as centre-line CSV."""
+    rng = np.random.default_rng(seed)
+    count, direction = int(rng.integers(12, 20)), (-1) ** seed
+    angles = (np.arange(count) + rng.uniform(-0.25, 0.25, count)) * 2 * np.pi / count * direction
+    reach, hairpins = (
+        rng.uniform(0.55, 1.0, count) * rng.uniform(110, 200),
+        (rng.integers(count) + np.array([0, count // 2])) % count,
+    )
+    reach[hairpins] = reach.max()  # from a dip, a hairpin would run into its neighbours
+    corners = reach * (1.4 * np.cos(angles) + 1j * np.sin(angles))
+    outline, widths = [], []
+    for index, corner in enumerate(corners):
+        if index in hairpins:
+            outward = corner / abs(corner)
+            across, tip = 1j * direction * outward * rng.uniform(6.5, 10), corner + outward * rng.uniform(40, 80)
+            bend = [corner - across, tip - across, tip + across, corner + across]
+        else:
+            cut = rng.uniform(0.1, 0.35)
+            bend = [corner + cut * (corners[neighbour] - corner) for neighbour in (index - 1, (index + 1) % count)]
+        outline += bend
+        widths += [rng.uniform(3.6, 6.2)] * len(bend)
+    polygon = np.stack([np.real(outline), np.imag(outline), widths, widths], axis=1)
+    along = np.r_[0, _steps(polygon).cumsum()]
+    at = np.linspace(0, along[-1], int(along[-1] / 4), endpoint=False)
+    points = np.stack([np.interp(at, along[:-1], column, period=along[-1]) for column in polygon.T], axis=1)
+    for middle in (rng.uniform(0, 0.1, _CHICANES) + np.arange(_CHICANES) / _CHICANES) * len(points):
+        _add_chicane(points, int(middle), rng)
+    for _ in range(2):  # rounds the corners
+        points = (np.roll(points, 1, axis=0) + 2 * points + np.roll(points, -1, axis=0)) / 4
     return "# x,y,width_right,width_left\n" + "".join(
-        ",".join(f"{value:.2f}" for value in row) + "\n" for row in polygon
+        ",".join(f"{value:.2f}" for value in row) + "\n" for row in points
     )
 
 
+@functools.lru_cache(maxsize=4)
 def parse_tracks(source: MapSource) -> list[Track]:
     texts = source.text.split(_SEPARATOR) if source.shipped else [source.text]
     return [_build(source.name, read_centre_line(source.name, text)) for text in texts]

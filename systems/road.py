@@ -112,15 +112,15 @@ def _squared_distance(x: float, y: float, from_x: float, from_y: float, to_x: fl
 
 
 @kernel
-def touches_wall(roads: Roads, cell: int, x: float, y: float, radius: float) -> bool:
-    """For a circle in `cell` that is smaller than a cell is long."""
+def wall_distance(roads: Roads, cell: int, x: float, y: float) -> float:
+    """From a point in `cell`; exact up to the length of a cell."""
     back, nearest = roads.sections[roads.sections[cell].previous], math.inf
     for _ in range(3):
         front = roads.sections[back.next]
         nearest = min(nearest, _squared_distance(x, y, back.left_x, back.left_y, front.left_x, front.left_y))
         nearest = min(nearest, _squared_distance(x, y, back.right_x, back.right_y, front.right_x, front.right_y))
         back = front
-    return nearest < radius * radius
+    return math.sqrt(nearest)
 
 
 @kernel

@@ -5,6 +5,10 @@ os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["OMP_NUM_THREADS"] = "1"
 
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import hypothesis
@@ -49,3 +53,14 @@ class Cli:
 def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Cli(capsys)
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The built wheel, unpacked as an installer would."""
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=Path(__file__).parent.parent, check=True)
+    (wheel,) = folder.glob("evoarena-*-py3-none-any.whl")
+    shutil.unpack_archive(wheel, folder / "site", "zip")
+    return folder / "site"

@@ -13,6 +13,7 @@ BAD_USAGE, FAILED, INTERRUPTED = 2, 1, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = parse(sys.argv[1:] if arguments is None else list(arguments))
+        importlib.import_module("evoarena.plugins").load_plugins(options.plugin)
         module, function = options.handler.split(":")
         return int(getattr(importlib.import_module(f"evoarena.cli.{module}"), function)(options) or 0)
     except UsageError as error:

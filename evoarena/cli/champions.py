@@ -30,6 +30,8 @@ def _champion(options: argparse.Namespace) -> Champion:
 
 def evaluate(options: argparse.Namespace) -> None:
     champion, seed = _champion(options), options.seed or 0
+    if options.body_of is not None:
+        champion = champion.in_body_of(find_champion(options.body_of))
     evaluation = evaluate_champion(champion, options.episodes, seed)
     if options.json:
         print(

@@ -21,11 +21,16 @@ def _add_rules(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int)
 
 
+def _add_ray(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ray", metavar="ADDRESS", help="work on a Ray cluster; 'local' starts one on loopback")
+
+
 def _add_limits(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--generations", type=int, help="stop at this total")
     parser.add_argument("--minutes", type=float, help="stop at the first generation's end after this total time")
     parser.add_argument("--headless", action="store_true", help="open no window")
     parser.add_argument("--workers", type=int, help="processes for a headless run (default: as many as help)")
+    _add_ray(parser)
 
 
 def _add_choice_of_champion(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +50,14 @@ def _build() -> argparse.ArgumentParser:
 
     def command(name: str, handler: str, summary: str) -> Any:
         added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        added.add_argument(
+            "--plugin",
+            action="append",
+            default=[],
+            type=Path,
+            metavar="FILE.py",
+            help="run this file first, for the games and brains that it registers",
+        )
         added.set_defaults(handler=handler)
         return added
 
@@ -77,6 +90,30 @@ def _build() -> argparse.ArgumentParser:
     evaluate.add_argument("--episodes", type=int, default=100)
     evaluate.add_argument("--json", action="store_true", help="print JSON alone")
     _add_choice_of_champion(evaluate)
+
+    evaluate.add_argument("--body-of", type=Path, metavar="CHAMPION", help="put the brain in this champion's body")
+
+    report = command("report", "lab:report", "write report.html for a run or a study")
+    report.add_argument("folder", type=Path)
+
+    study = command("study", "lab:study", "run conditions x seeds, and compare them")
+    study.add_argument("file", type=Path, metavar="FILE.toml")
+    study.add_argument("--out", type=Path, metavar="DIR", help="the study's folder (default: logs/study_<name>)")
+    study.add_argument("--workers", type=int, help="runs at once (default: one a core)")
+    _add_ray(study)
+
+    tournament = command("tournament", "lab:tournament", "rank champions against one another")
+    tournament.add_argument("champions", type=Path, nargs="+", metavar="CHAMPION", help="champion files or runs")
+    tournament.add_argument("--episodes", type=int, default=50)
+    tournament.add_argument("--out", type=Path, metavar="DIR", help="also write the tables there as CSV")
+    tournament.add_argument("--json", action="store_true", help="print JSON alone")
+    _add_rules(tournament)
+
+    serve = command("serve", "serving:serve", "watch a live or finished run in a browser")
+    serve.add_argument("run", type=Path)
+    serve.add_argument("--port", type=int, default=8000, help="0 takes any free one (default: 8000)")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
+    serve.add_argument("--allow-host", action="append", default=[], metavar="NAME", help="another name for this server")
 
     listing = command("list", "listing:show", "list games, brains, presets, maps and past runs")
     listing.add_argument("game", nargs="?", help="list this game's settings instead")

@@ -14,16 +14,14 @@ from typing import TYPE_CHECKING, Any
 
 from evoarena.cli.common import asked_settings, prepare_in
 from evoarena.cli.summary import print_summary, progress_bar
-from evoarena.errors import UsageError
 from evoarena.nested import merged
+from evoarena.plugins import loaded_files
 from evoarena.runs.folder import RunFolder
 from evoarena.runs.run import Run, prepare
 from evoarena.runs.settings import read_toml, with_map_beside
 
 if TYPE_CHECKING:
     from evoarena.viewer.window import Window
-
-_HEADLESS_GENERATIONS = 30  # when no limit is given; a window runs until it is closed
 
 
 def run(options: argparse.Namespace) -> int:
@@ -32,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
         from_file, asked_settings(options, "preset", "brain", "map", "seed", "generations", "minutes", "workers")
     )
     setup = prepare(options.game, asked, options.out)
-    with _window(options.headless) as window:
+    with _window(options.headless or bool(options.ray)) as window:
         if window is not None and setup.game.offers_map_picker and "map" not in asked:
             from evoarena.viewer.picker import pick_map
 
@@ -42,14 +40,16 @@ def run(options: argparse.Namespace) -> int:
             if (name := pick_map(window, {name: each.game for name, each in setups.items()})) is None:
                 return 0
             setup = setups[name]
-        return _train(window, lambda: Run(setup), lambda ready: ready.start(options.out))
+        return _train(window, options.ray, lambda: Run(setup), lambda ready: ready.start(options.out))
 
 
 def resume(options: argparse.Namespace) -> int:
     RunFolder(options.run).read_record()
     changes = {name: getattr(options, name) for name in ("generations", "minutes", "workers")}
-    with _window(options.headless) as window:
-        return _train(window, lambda: Run.to_resume(options.run, **changes), lambda ready: ready.resume(options.run))
+    with _window(options.headless or bool(options.ray)) as window:
+        return _train(
+            window, options.ray, lambda: Run.to_resume(options.run, **changes), lambda ready: ready.resume(options.run)
+        )
 
 
 @contextlib.contextmanager
@@ -66,8 +66,9 @@ def _window(headless: bool) -> Iterator["Window | None"]:
         yield window
 
 
-def _train(window: "Window | None", make: Callable[[], Run], open_folder: Callable[[Run], Run]) -> int:
+def _train(window: "Window | None", ray: str | None, make: Callable[[], Run], open_folder: Callable[[Run], Run]) -> int:
     training = prepare_in(window, make) if window else make()
+    training.ray = ray
     with _stop_on_signals(training) as signals, open_folder(training):
         print(f"{training.game.name}, seed {training.settings.seed}, logs in {training.folder.path}", flush=True)
         try:
@@ -79,10 +80,8 @@ def _train(window: "Window | None", make: Callable[[], Run], open_folder: Callab
     if not training.finished:
         print(f"Stopped. To go on: {_resume_command(training.folder.path, window)}")
         return 128 + signals[0] if signals else 0
-    with contextlib.suppress(UsageError):  # a map may be too small for the evaluation's fixed field
-        champion = (
-            window.wait_for(training.choose_champion, "Testing the champions") if window else training.choose_champion()
-        )
+    choose = training.choose_champion
+    if champion := window.wait_for(choose, "Testing the champions") if window else choose():
         print(f"Champion: {champion}\nWatch it: {_command('watch', str(training.folder.path))}")
     return 0
 
@@ -95,8 +94,7 @@ def _watch(window: "Window", training: Run) -> None:
 
 
 def _run_headless(training: Run) -> None:
-    if not training.has_limit:
-        training.set_limit(generations=training.totals.generations + _HEADLESS_GENERATIONS)
+    training.set_default_limit()
     with progress_bar(training) as update:
         for _ in training:
             update()
@@ -121,10 +119,10 @@ def _stop_on_signals(training: Run) -> Iterator[list[int]]:
 
 
 def _command(*arguments: str) -> str:
-    script = sys.argv[0]
+    script, plugins = sys.argv[0], [word for path in loaded_files() for word in ("--plugin", str(path))]
     launcher = os.path.relpath(sys.executable) if Path(sys.executable).is_relative_to(Path.cwd()) else sys.executable
     program = [launcher, script] if Path(script).name == "main.py" else ["evoarena"]
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([*program, *arguments])
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([*program, *arguments, *plugins])
 
 
 def _resume_command(path: Path, window: "Window | None") -> str:

@@ -5,8 +5,11 @@ import dataclasses
 from collections.abc import Sequence, Set
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 from brains.registry import BRAINS
 from ecs.agents import Interface, Tally
+from ecs.clock import STEP_CAP
 from ecs.components import Array
 from ecs.simulation import Entity, Processor, Simulation
 from ecs.system import System
@@ -50,8 +53,9 @@ class Game(abc.ABC, Generic[GameRules]):
     name: ClassVar[str]
     rules_type: ClassVar[type[Rules]] = Rules
     training_type: ClassVar[type[Training]] = SoloTraining
-    presets: ClassVar[dict[str, dict[str, Any]]] = {"tuned": {}}
+    presets: ClassVar[dict[str, dict[str, Any]]] = {"tuned": {"brain": "mlp"}}
     brain_presets: ClassVar[dict[str, dict[str, Any]]] = {}  # what `tuned` changes for a kind of brain
+    brain_rules: ClassVar[tuple[str, ...]] = ("sensors",)  # rules that a champion keeps in a tournament
     people_rules: ClassVar[dict[str, Any]] = {}  # what changes when a person plays
     tally: ClassVar[type[Tally]]
     endings: ClassVar[tuple[str, ...]] = ()  # reasons for an episode to end, from FIRST_GAME_ENDING
@@ -82,6 +86,11 @@ class Game(abc.ABC, Generic[GameRules]):
         return merged(cls.presets[preset], BRAINS[kind].solo_defaults if kind else {}, tuning)
 
     @classmethod
+    def unseen_map(cls, trained_on: str) -> str | None:
+        """A map for testing champions that trained on another."""
+        return next((name for name in cls.shipped_maps if name != trained_on), None)
+
+    @classmethod
     def ships_map(cls, name: str) -> bool:
         return name in cls.shipped_maps
 
@@ -92,6 +101,11 @@ class Game(abc.ABC, Generic[GameRules]):
     @property
     def ending_names(self) -> tuple[str, ...]:
         return ("running", "step_cap", *self.endings)
+
+    def blank_results(self) -> Results:
+        """One episode in which nothing happened, to learn the names of the metrics and columns."""
+        names, seats = tuple(self.tally.defaults), 1 + sum(self.field.values())
+        return Results(names, np.zeros((1, seats, len(names))), np.ones((1, 1), int), np.full(1, STEP_CAP))
 
     def check_room(self, seats: int) -> None:
         """Raise ValueError if this many agents cannot play."""

@@ -10,6 +10,12 @@ _SHIPPED = {"arena": "Arena", "asteroids": "Asteroids", "racing": "Racing", "sna
 _games: dict[str, type[Game[Any]]] = {}
 
 
+def register_game(game: type[Game[Any]]) -> None:
+    if game.name in _SHIPPED:
+        raise UsageError(f"{game.__name__} needs a `name` of its own; {game.name!r} is taken")
+    _games[game.name] = game
+
+
 def game_names() -> list[str]:
     return list(dict.fromkeys([*_SHIPPED, *_games]))
 

@@ -18,6 +18,7 @@ from evoarena.files import read_json
 from evoarena.games.game import Game
 from evoarena.games.registry import game_named
 from evoarena.nested import merged
+from evoarena.plugins import require_plugins
 from evoarena.runs.population import Best
 from evoarena.runs.settings import check_brain, rules_game
 from genome.section import Section
@@ -32,6 +33,7 @@ class _ChampionJson(Section):
     format: int
     game: str
     name: str = ""
+    plugins: list[str] = []
     settings: dict[str, Any] = {}
     brain: dict[str, Any]
     body: dict[str, float] = {}
@@ -52,14 +54,27 @@ class Champion:
     def name(self) -> str:
         return str(self.data.get("name") or self.path.stem)
 
-    def brain_copy(self) -> Brain:
-        """For another seat in the same match."""
-        return self.brain.from_json(self.data["brain"], self.game.interface)
+    def in_body_of(self, other: "Champion") -> "Champion":
+        if other.game.name != self.game.name:
+            raise UsageError(f"{other.path}: a body for {other.game.name} does not fit {self.game.name}")
+        return dataclasses.replace(self, body=_body(other.data.get("body", {}), self.game))
+
+    def moved_to(self, game: Game[Any]) -> "Champion":
+        """A copy with a brain of its own, checked against that game's sensors and gene ranges."""
+        try:
+            if game.name != self.game.name:
+                raise ValueError(f"a champion of {self.game.name} cannot play {game.name}")
+            brain = self.brain.from_json(self.data["brain"], game.interface)
+            return Champion(self.path, game, brain, _body(self.data.get("body", {}), game), self.data)
+        except ValueError as error:
+            raise UsageError(f"{self.path}: {error}".splitlines()[0]) from None
 
 
-def champion_header(game: Game[Any]) -> dict[str, Any]:
+def champion_header(game: Game[Any], plugins: list[str]) -> dict[str, Any]:
     """What all champions of one run share."""
     header = {"format": FORMAT, "game": game.name, "settings": game.rules.model_dump()}
+    if plugins:
+        header["plugins"] = plugins
     if game.source is not None:
         header["settings"]["map"] = game.source.name
         if not game.source.shipped:
@@ -84,6 +99,7 @@ def load_champion(path: Path, overrides: dict[str, Any] | None = None, source: M
     data, overrides = read_json(path, MAX_CHAMPION_BYTES, "champion", FORMAT), overrides or {}
     try:
         saved = _ChampionJson.model_validate(data)
+        require_plugins(saved.plugins)
         game_type = game_named(saved.game)
         if "map" in overrides:
             source = None
@@ -123,5 +139,5 @@ def _body(given: dict[str, float], game: Game[Any]) -> Array:
     for gene in game.genes:
         value = given.get(gene.name, gene.usual)
         if not gene.low <= value <= gene.high and value != gene.usual:
-            raise ValueError(f"body.{gene.name} = {value:g} is outside its range, {gene.low:g} to {gene.high:g}")
+            raise UsageError(f"body.{gene.name} = {value:g} is outside its range, {gene.low:g} to {gene.high:g}")
     return np.array([given.get(gene.name, gene.usual) for gene in game.genes], float)

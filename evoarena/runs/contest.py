@@ -89,8 +89,7 @@ class Contest(Population):
             raise UsageError(
                 f"{self.settings.arenas} arenas of {self.size:,} exceed the limit of {MAX_AGENTS:,} agents"
             )
-        names = tuple(self.game.tally.defaults)
-        known = self.game.categories(Results(names, np.zeros((1, 1, len(names))), np.ones((1, 1)), np.zeros(1)))
+        known = self.game.categories(self.game.blank_results())
         if unknown := set(self.settings.breeding.categories) - known.keys():
             raise UsageError(f"setting breeding.categories: {min(unknown)!r} is not one of {', '.join(known)}")
 

@@ -30,6 +30,7 @@ class Record(Section):
     format: int = FORMAT
     game: str
     versions: dict[str, str]
+    plugins: list[str] = []  # that it needs; they are named here, and never loaded from here
     map: MapRecord | None
     settings: dict[str, Any]
     generations: int = 0

@@ -19,7 +19,7 @@ from genome.genotype import Genomes
 
 class Team(NamedTuple):
     brain: Brain
-    seats: int = 1
+    seats: int = 1  # with more seats than policies, the policies repeat
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Round:
     bodies: Array  # [candidate + seat, gene]
     genomes: Sequence[Genomes] = ()  # for each team; none leaves the brains as they are
     tick_budget: int | None = None  # after this many ticks the running episodes end and the rest are dropped
+    endless: bool = False  # each world keeps its job, and goes from one episode to the next
 
 
 def jobs_for(seeds: Array, step_cap: int, candidates: int = 1) -> Any:
@@ -43,7 +44,7 @@ def jobs_for(seeds: Array, step_cap: int, candidates: int = 1) -> Any:
 class Match:
     def __init__(self, game: Game[Any], teams: Sequence[Team], worlds: int) -> None:
         self.game, self.teams = game, teams
-        self.seats = [(team.brain, row) for team in teams for row in range(team.seats)]
+        self.seats = [(team.brain, seat % team.brain.size) for team in teams for seat in range(team.seats)]
         game.check_room(len(self.seats))
         self.simulation = simulation = Simulation(worlds)
         self._counts = tuple(game.tally.defaults)
@@ -86,7 +87,7 @@ class Match:
         if (len(round_.jobs), round_.bodies.shape) != (len(self._schedule.jobs), self._schedule.bodies.shape):
             self._allocate(round_)
         schedule = self._schedule
-        schedule.jobs[:], schedule.bodies[:], schedule.progress[0] = round_.jobs, round_.bodies, (0, 0)
+        schedule.jobs[:], schedule.bodies[:], schedule.progress[0] = round_.jobs, round_.bodies, (0, 0, round_.endless)
         self._episodes["phase"] = IDLE
         self._wanted, self._tick_budget, self.ticks = len(round_.jobs), round_.tick_budget, 0
 
@@ -126,6 +127,10 @@ class Match:
         return Results(
             self._counts, self._schedule.scores[: self._wanted].copy(), outcomes["ticks"][:, None], outcomes["ending"]
         )
+
+    def table(self, kind: type) -> Any:
+        """[world, seat] of a component that every agent has. It is the real state, not a copy."""
+        return self.simulation.table(kind)[:, self._entities[0] : self._entities[-1] + 1]
 
     def busy_worlds(self) -> list[int]:
         worlds: list[int] = np.flatnonzero(self._episodes["phase"] != IDLE).tolist()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from brains.brain import Brain
 from ecs.components import Array
 from evoarena.games.game import Results
+from evoarena.plugins import Plugin, plugins_behind
 from evoarena.runs.match import Round, Team
 from evoarena.runs.seeds import Purpose, generator
 from evoarena.runs.settings import Setup
@@ -48,6 +49,10 @@ class Population(abc.ABC):
     @property
     def learns_online(self) -> bool:
         return any(team.brain.learns_online for team in self.teams)
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return plugins_behind([type(self.game), *(type(team.brain) for team in self.teams)])
 
     def warm_up(self) -> None:
         """Compile what loading genomes needs, so that no generation's time includes it."""

@@ -16,7 +16,10 @@ import evoarena
 from evoarena.errors import UsageError
 from evoarena.games.game import Results
 from evoarena.games.settings import ContestTraining
+from evoarena.plugins import require_plugins
+from evoarena.runs.champion import champion_header
 from evoarena.runs.checkpoint import load_checkpoint, save_checkpoint
+from evoarena.runs.cluster import available_cores, open_cluster
 from evoarena.runs.contest import Contest
 from evoarena.runs.folder import MapRecord, Record, RunFolder
 from evoarena.runs.match import Match, Round
@@ -24,10 +27,11 @@ from evoarena.runs.population import Generation, Population
 from evoarena.runs.retest import overall_champion
 from evoarena.runs.settings import Setup, resolve
 from evoarena.runs.solo import Solo
-from evoarena.runs.workers import Workers, available_cores
+from evoarena.runs.workers import Workers
 from evoarena.runs.writer import RunWriter, check_unused, lock_folder
 
 _LIBRARIES = ("numpy", "numba", "esper", "deap", "torch", "cmaes")
+_DEFAULT_GENERATIONS = 30
 _TICKS_A_SLICE = 200  # between looks at the stop flag
 _CHECKPOINT_SHARE = 0.02  # of the time, at most
 _CHECKPOINT_SECONDS = 2.0  # between checkpoints, at least
@@ -66,6 +70,7 @@ class Run:
         self.population.warm_up()
         self.totals = Totals()
         self.history: list[dict[str, Any]] = []  # the rows of scores_log.csv
+        self.ray: str | None = None  # "local" or a cluster's address, to play there instead of in local processes
         self.stopping = False  # set it, from any thread or a signal handler, to stop within moments
         self._versions = {"evoarena": evoarena.__version__, "python": platform.python_version()}
         self._versions |= {name: importlib.metadata.version(name) for name in _LIBRARIES}
@@ -78,7 +83,7 @@ class Run:
 
     def start(self, out: Path | None = None) -> Self:
         """Claim a folder, by default `logs/<timestamp>`."""
-        self._writer = RunWriter.create(out, self.game, self._record())
+        self._writer = RunWriter.create(out, self._header(), self._record(), self.game.source)
         self._last_clock = time.perf_counter()
         with self._working():
             self._checkpoint()
@@ -89,6 +94,7 @@ class Run:
         """The run in this folder, ready for `resume`. A new limit replaces all the old ones."""
         folder = RunFolder(path)
         record = folder.read_record()
+        require_plugins(record.plugins, folder.record_file)
         lock_folder(path).release()  # refuse now, before seconds of compiling
         changes = {name: value for name, value in changes.items() if value is not None}
         if changes.get("generations", record.generations) < record.generations:
@@ -103,7 +109,7 @@ class Run:
 
     def resume(self, path: Path) -> Self:
         """Go back to the folder's checkpoint. What came after it is played again, to the same bytes."""
-        writer = RunWriter(path, self.game)
+        writer = RunWriter(path, self._header())
         folder = writer.folder
         try:
             if folder.checkpoint_file.exists() or folder.read_scores():
@@ -151,10 +157,6 @@ class Run:
         return self._writer
 
     @property
-    def has_limit(self) -> bool:
-        return any(getattr(self.settings, name) is not None for name in _LIMITS)
-
-    @property
     def progress(self) -> float:
         """The share done of whichever limit is nearest."""
         done = (self.totals.generations, self.totals.elapsed / 60, self.totals.agent_steps)
@@ -166,8 +168,12 @@ class Run:
     def finished(self) -> bool:
         return self.progress >= 1.0
 
-    def set_limit(self, **limit: float) -> None:
-        self.settings = self.settings.model_copy(update=limit)
+    def set_default_limit(self) -> None:
+        """For a run that nobody watches, and so nobody will close."""
+        if all(getattr(self.settings, name) is None for name in _LIMITS):
+            self.settings = self.settings.model_copy(
+                update={"generations": self.totals.generations + _DEFAULT_GENERATIONS}
+            )
 
     def __iter__(self) -> Iterator[Generation]:
         """Play generations as fast as the machine can, until a limit is reached or `stopping` is set."""
@@ -205,9 +211,12 @@ class Run:
             return self.population.ask(self.totals.generations)
 
     def _play(self, round_: Round) -> Results | None:
-        if self._workers is None and (count := self._workers_wanted(round_)) > 1:
-            self._workers = Workers(self.population, count, self.folder.path)
-        if self._workers is not None and (self._workers.ready or self.settings.workers):
+        if self._workers is None and self._workers_would_help(round_):
+            count = (
+                self.settings.workers if self.ray else min(self.settings.workers or available_cores(), len(round_.jobs))
+            )
+            self._workers = Workers(self.population, lambda: open_cluster(count, self.ray), self.folder.path)
+        if self._workers is not None and (self._workers.ready or self.settings.workers or self.ray):
             return self._workers.play(round_, lambda: self.stopping)
         started = time.perf_counter()
         self.match.start(round_)
@@ -217,14 +226,14 @@ class Run:
         self._play_seconds = [*self._play_seconds[-49:], time.perf_counter() - started]
         return self.match.results()
 
-    def _workers_wanted(self, round_: Round) -> int:
-        if self.population.learns_online or len(round_.jobs) == 1:
-            return 1
-        if self.settings.workers:
-            return min(int(self.settings.workers), len(round_.jobs))
+    def _workers_would_help(self, round_: Round) -> bool:
+        portable = all(plugin.portable for plugin in self.population.plugins)
+        if self.population.learns_online or len(round_.jobs) == 1 or not portable:
+            return False
+        if self.ray or self.settings.workers:
+            return bool(self.ray or self.settings.workers > 1)
         recent = self._play_seconds
-        pays = sum(recent) > _WORKERS_START_AFTER and min(recent[-3:]) > _WORKERS_PAY_ABOVE
-        return min(available_cores(), len(round_.jobs)) if pays else 1
+        return sum(recent) > _WORKERS_START_AFTER and min(recent[-3:]) > _WORKERS_PAY_ABOVE and available_cores() > 1
 
     def _tell(self, results: Results) -> Generation:
         totals, writer = self.totals, self._open_writer()
@@ -250,11 +259,15 @@ class Run:
                 self._next_record = now + _RECORD_SECONDS
         return generation
 
+    def _header(self) -> dict[str, Any]:
+        return champion_header(self.game, [plugin.name for plugin in self.population.plugins])
+
     def _record(self) -> Record:
         source = self.game.source
         return Record(
             game=self.game.name,
             versions=self._versions,
+            plugins=[plugin.name for plugin in self.population.plugins],
             map=MapRecord(name=source.name, shipped=source.shipped) if source else None,
             settings=self.settings.model_dump(),
             **dataclasses.asdict(self.totals),
@@ -272,8 +285,12 @@ class Run:
         self._checkpointed = self.totals.generations
         self._next_checkpoint = started + max(_CHECKPOINT_SECONDS, took / _CHECKPOINT_SHARE)
 
-    def choose_champion(self) -> Path:
-        """Test the shortlist again and write champion.json."""
+    def choose_champion(self) -> Path | None:
+        """Test the shortlist again and write champion.json. None if the map cannot hold the fixed field."""
+        try:
+            self.game.check_room(1 + sum(self.game.field.values()))
+        except ValueError:
+            return None
         return overall_champion(self.folder)
 
     def close(self, *, save: bool = True) -> None:

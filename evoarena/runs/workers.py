@@ -3,10 +3,6 @@
 import concurrent.futures
 import dataclasses
 import itertools
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +12,8 @@ import numpy as np
 from brains.registry import BRAINS
 from evoarena.errors import WorkerError
 from evoarena.games.game import Results
+from evoarena.plugins import Plugin, load_again
+from evoarena.runs.cluster import Cluster
 from evoarena.runs.match import Match, Round, Team
 from evoarena.runs.population import Population
 from evoarena.runs.settings import resolve
@@ -34,6 +32,7 @@ class Blueprint(NamedTuple):
     source: MapSource | None
     teams: list[tuple[str, int, int]]  # kind of brain, policies, seats
     worlds: int
+    plugins: list[Plugin]
 
 
 class MappedRows(NamedTuple):
@@ -53,6 +52,7 @@ _built: list[tuple[Blueprint, Match]] = []  # a worker stays warm for the latest
 
 def _match_for(blueprint: Blueprint) -> Match:
     if not _built or _built[0][0] != blueprint:
+        load_again(blueprint.plugins)
         setup = resolve(blueprint.game, blueprint.settings, blueprint.source)
         teams = [
             Team(BRAINS[kind](setup.game.interface, setup.settings, size), seats)
@@ -71,32 +71,6 @@ def play_share(blueprint: Blueprint, share: Round) -> Results:
     return _match_for(blueprint).play(dataclasses.replace(share, genomes=genomes))
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def local_processes(count: int) -> Any:
-    """Unlike multiprocessing's, these do not run the user's main script again."""
-    import loky
-
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    return loky.ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=one_thread)
-
-
-def available_cores() -> int:
-    import loky
-
-    return int(loky.cpu_count())
-
-
 def split(round_: Round, count: int) -> list[tuple[slice, slice]]:
     """Runs of episodes, and for each the candidates that it needs."""
     edges = np.linspace(0, len(round_.jobs), min(count, len(round_.jobs)) + 1).astype(int).tolist()
@@ -110,14 +84,16 @@ def split(round_: Round, count: int) -> list[tuple[slice, slice]]:
 
 
 class Workers:
-    def __init__(self, population: Population, count: int, scratch: Path) -> None:
+    def __init__(self, population: Population, open_cluster: Callable[[], Cluster], scratch: Path) -> None:
         teams = [(team.brain.kind, team.brain.size, team.seats) for team in population.teams]
         game = population.game
-        self._blueprint = Blueprint(game.name, population.settings.model_dump(), game.source, teams, population.worlds)
-        self._count, self._scratch = count, scratch
+        self._blueprint = Blueprint(
+            game.name, population.settings.model_dump(), game.source, teams, population.worlds, population.plugins
+        )
+        self._open_cluster, self._scratch = open_cluster, scratch
         self._mapped: dict[Path, Any] = {}
-        self._executor = local_processes(count)
-        self._warming = [self._executor.submit(_warm_up, self._blueprint) for _ in range(count)]
+        self._cluster = open_cluster()
+        self._warming = [self._cluster.submit(_warm_up, self._blueprint) for _ in range(self._cluster.size)]
 
     @property
     def ready(self) -> bool:
@@ -130,7 +106,7 @@ class Workers:
         for _ in range(_ATTEMPTS):
             try:
                 futures = {
-                    self._executor.submit(play_share, self._blueprint, share): index
+                    self._cluster.submit(play_share, self._blueprint, share): index
                     for index, share in enumerate(shares)
                     if index not in results
                 }
@@ -141,8 +117,8 @@ class Workers:
                         results[futures.pop(future)] = future.result()
                 return _joined([results[index] for index in range(len(shares))])
             except concurrent.futures.BrokenExecutor:
-                self._executor.shutdown(kill_workers=True)
-                self._executor = local_processes(self._count)
+                self._cluster.close()
+                self._cluster = self._open_cluster()
             except Exception as error:
                 if stopping():
                     return None
@@ -152,7 +128,7 @@ class Workers:
     def _shares(self, round_: Round) -> list[Round]:
         paths = [self._publish(team, genomes) for team, genomes in enumerate(round_.genomes)]
         shares = []
-        for episodes, rows in split(round_, self._count):
+        for episodes, rows in split(round_, self._cluster.size):
             jobs = round_.jobs[episodes].copy()
             jobs["candidate"] -= rows.start
             pairs = zip(paths, round_.genomes, strict=True)
@@ -161,7 +137,7 @@ class Workers:
         return shares
 
     def _publish(self, team: int, genomes: Genomes) -> str | None:
-        if genomes.nbytes < _SHARE_ABOVE:
+        if genomes.nbytes < _SHARE_ABOVE or not self._cluster.shares_disk:
             return None
         path = self._scratch.resolve() / f".genomes_{team}"
         if path not in self._mapped:
@@ -172,7 +148,7 @@ class Workers:
         return str(path)
 
     def close(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+        self._cluster.close()
         for path in list(self._mapped):
             del self._mapped[path]
             path.unlink(missing_ok=True)

@@ -13,10 +13,10 @@ import filelock
 
 from evoarena.errors import UsageError
 from evoarena.files import write_whole
-from evoarena.games.game import Game
-from evoarena.runs.champion import champion_bytes, champion_data, champion_header
+from evoarena.runs.champion import champion_bytes, champion_data
 from evoarena.runs.folder import Record, RunFolder
 from evoarena.runs.population import Generation
+from maps.source import MapSource
 
 LOGS = Path("logs")
 
@@ -59,24 +59,24 @@ def lock_folder(path: Path) -> filelock.BaseFileLock:
 
 
 class RunWriter:
-    def __init__(self, path: Path, game: Game[Any]) -> None:
+    def __init__(self, path: Path, header: dict[str, Any]) -> None:
         self.folder = RunFolder(path)
         self._lock = lock_folder(path)
-        self._header = champion_header(game)
+        self._header = header  # of every champion
         self.scores_bytes = 0
 
     @classmethod
-    def create(cls, path: Path | None, game: Game[Any], record: Record) -> "RunWriter":
+    def create(cls, path: Path | None, header: dict[str, Any], record: Record, source: MapSource | None) -> "RunWriter":
         try:
             path = path or _timestamped_folder()
             check_unused(path)
             path.mkdir(parents=True, exist_ok=True)
-            writer = cls(path, game)
+            writer = cls(path, header)
         except OSError as error:
             raise UsageError(f"cannot make the run's folder {path or LOGS}: {error.strerror}") from None
         check_unused(path)  # again, now that nobody else can start one here
-        if game.source is not None:
-            write_whole(writer.folder.map_file, game.source.text.encode())
+        if source is not None:
+            write_whole(writer.folder.map_file, source.text.encode())
         writer.write_record(record)
         writer.rewind(0, 0)
         return writer

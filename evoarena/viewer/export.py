@@ -6,7 +6,9 @@ import math
 import pygame
 from PIL import Image
 
+from evoarena.runs.match import Match
 from evoarena.viewer.replay import ReplayShow
+from evoarena.viewer.stage import Board, Stage
 from evoarena.viewer.theatre import PANEL_WIDTH, Scenery
 
 _HEIGHT = 620
@@ -15,6 +17,15 @@ _FRAME_RATE = 20
 
 def picture_of(surface: pygame.Surface) -> Image.Image:
     return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
+
+
+def snapshot(match: Match, world: int, width: int, overlay: bool = False, stage: Stage | None = None) -> pygame.Surface:
+    """One world without a panel. Pass the same `stage` each time to keep its backdrops."""
+    bounds = match.game.bounds
+    scale = width / max(bounds.width, bounds.height)
+    surface = pygame.Surface((round(scale * bounds.width), round(scale * bounds.height)))
+    (stage or Stage()).draw(surface, surface.get_rect(), [Board(match, world)], overlay, None)
+    return surface
 
 
 def gif_of(show: ReplayShow, seconds: float) -> bytes:

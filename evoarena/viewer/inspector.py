@@ -61,7 +61,9 @@ def explain(surface: pygame.Surface, area: pygame.Rect, board: Board, seat: int)
     if explanation.lines:
         top = _heading(surface, area, area.top, "tree, with the path taken")
         _tree(surface, pygame.Rect(area.left, top, area.width, area.bottom - top), explanation)
-    elif explanation.values and (online or max(map(len, explanation.activations[1:])) > _WIDEST_DRAWN):
+    elif explanation.values and (
+        online or not explanation.activations or max(map(len, explanation.activations[1:])) > _WIDEST_DRAWN
+    ):
         _values(
             surface, area, _heading(surface, area, area.top, "Q-values" if online else "outputs"), explanation.values
         )

@@ -90,7 +90,7 @@ class PlayShow(Show):
         self._person = HumanBrain(game.interface, BrainSettings(), 1)
         entrants = [(Team(self._person), np.array([gene.usual for gene in game.genes]))]
         if champion is not None and game.field:
-            entrants += [(Team(champion.brain_copy()), champion.body) for _ in range(_RIVALS)]
+            entrants.append((Team(champion.moved_to(game).brain, _RIVALS), champion.body))
         self.players = [_Player(*seat_in_field(game, entrants, 1), "")]
         if champion is not None and not game.field:
             self.players[0].caption = "you"

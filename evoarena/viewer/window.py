@@ -27,7 +27,7 @@ class WindowClosed(Exception):  # noqa: N818
 
 
 class Window:
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, wanted_size: tuple[int, int] = _FIRST_SIZE) -> None:
         try:
             pygame.display.init()
             # SDL falls back to these by itself, and would then draw for nobody.
@@ -36,7 +36,7 @@ class Window:
             desktop = pygame.display.get_desktop_sizes()[0]
             size = [
                 max(min(wanted, room - 80), least)
-                for wanted, room, least in zip(_FIRST_SIZE, desktop, _SMALLEST_SIZE, strict=True)
+                for wanted, room, least in zip(wanted_size, desktop, _SMALLEST_SIZE, strict=True)
             ]
             self._window = pygame.Window(title, size, resizable=True)
             self._window.minimum_size = _SMALLEST_SIZE
@@ -50,6 +50,9 @@ class Window:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._window.destroy()
         pygame.display.quit()
 
@@ -62,10 +65,10 @@ class Window:
         self.closed |= any(event.type in (pygame.QUIT, pygame.WINDOWCLOSE) for event in events)
         return events
 
-    def show(self) -> float:
+    def show(self, frame_rate: float = FRAME_RATE) -> float:
         """Present the frame, wait for the next, and return the seconds since the last."""
         self._window.flip()
-        return self._clock.tick(FRAME_RATE) / 1000
+        return self._clock.tick(frame_rate) / 1000
 
     def wait_for(self, work: Callable[[], Result], message: str, *, abandon: bool = False) -> Result:
         """Run `work` in a thread while this one answers the window. Other input stays queued."""

@@ -86,3 +86,23 @@ def test_children_start_from_a_parents_weights_unless_told_not_to(inherit):
     assert (brain.export(0) == brain.export(1) == parent) is inherit
     brain.layer_views(0)[0][0][:] = 9
     assert (brain.export(1) == parent) is inherit
+
+
+def test_learning_through_copies_as_on_a_gpu_gives_the_same_weights(monkeypatch):
+    def trained():
+        brain, rng = learners(2, batch=4), np.random.default_rng(0)
+        for array in brain.learner.batch:
+            array[:] = rng.normal(size=array.shape)
+        brain.learner.update()
+        brain.inherit(np.array([1, 1]), rng)
+        return brain.export(0)
+
+    in_place = trained()
+    monkeypatch.setattr("brains.learner.StackedLearner._placed", lambda _, tensor: tensor.clone())
+    assert trained() == in_place
+
+
+@pytest.mark.parametrize("device", ["cuda:99", "toaster", "meta"])
+def test_a_missing_device_is_named(device):
+    with pytest.raises(ValueError, match=f"dqn.device = '{device}'"):
+        learners(device=device)

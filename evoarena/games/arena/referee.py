@@ -146,7 +146,7 @@ def keep_score(
 ) -> None:
     """Every hit of the tick was decided before any is paid for, so mutual shots kill both tanks."""
     for each in tanks:
-        reward[each].value, reward[each].terminal, tally[each].shots = 0.0, False, weapon[each].shots
+        tally[each].shots = weapon[each].shots
     for pack in packs:
         taker = pickup[pack].taken_by
         if taker != NOBODY:

@@ -16,15 +16,15 @@ Payment = Annotated[float, Field(ge=-100, le=100)]
 class GeneRanges(Section):
     """Half a tile bounds size and speed, so that a tank fits any corridor and cannot skip a wall."""
 
-    speed: Annotated[list[float], gene_range(0.001, 0.5)] = [0.1, 0.26]
-    size: Annotated[list[float], gene_range(0.05, 0.49)] = [0.25, 0.48]  # the hull's radius
+    speed: Annotated[list[float], gene_range(0.001, 0.5)] = [0.12, 0.3]
+    size: Annotated[list[float], gene_range(0.05, 0.49)] = [0.17, 0.49]  # the hull's radius
     awareness_radius: Annotated[list[float], gene_range(0.5, 64)] = [4.0, 10.0]
     fire_cooldown: Annotated[list[float], gene_range(1, 1000)] = [12.0, 45.0]
-    bullet_speed: Annotated[list[float], gene_range(0.05, 2)] = [0.2, 0.6]
+    bullet_speed: Annotated[list[float], gene_range(0.05, 2)] = [0.35, 0.8]
 
 
 class Costs(Section):
-    hull: Cost = 0.2  # drag of the largest hull
+    hull: Cost = 0.7  # drag of the largest hull
     kit: Cost = 0.6  # drag of the best sensor and gun, on the largest hull
     speed: Cost = 0.8  # how much slower the fastest tank turns
 
@@ -43,8 +43,8 @@ class ArenaRules(Rules):
     deaths_per_tank: float = Field(2.5, gt=0, le=10**9)  # that end a generation
     packs_per_tank: float = Field(1.0, ge=0, le=10)
     pack_ammo: int = Field(5, ge=0, le=1000)
-    pack_radius: float = Field(0.3, gt=0, le=2)
-    respawn_ammo: int = Field(3, ge=0, le=1000)
+    pack_radius: float = Field(0.45, gt=0, le=2)
+    respawn_ammo: int = Field(2, ge=0, le=1000)
     respawn_clearance: float = Field(6.0, ge=0, le=64)  # from other tanks, where there is such a place
     magazine: Annotated[list[float], gene_range(1, 1000)] = [6.0, 14.0]  # of the smallest hull and the largest
     bullet_range: float = Field(8.0, ge=0.5, le=64)
@@ -84,7 +84,7 @@ class ArenaTraining(ContestTraining):
 
 
 CLASSIC: dict[str, Any] = {
-    "body": {"evolve": True},
+    "body": {"evolve": True, "mutation": 0.5, "mutation_size": 0.2},
     "breeding": {"categories": ["kills", "survival", "pickups"]},
     "retest": {"candidates": 6, "episodes": 6},
 }

@@ -11,15 +11,14 @@ from ecs.components import Array
 from ecs.simulation import Entity, Processor, Simulation
 from ecs.system import System
 from evoarena.games.asteroids import referee
+from evoarena.games.asteroids.radar import RadarSenses, courses_buffer, plot_courses, sense_courses, sense_targets
 from evoarena.games.asteroids.referee import Belt, Rock, Ship, ShipTally, Shipyard, Weather
 from evoarena.games.asteroids.script import BUTTONS, THRUST, assist, man_the_gun
 from evoarena.games.asteroids.sensors import (
     ClassicSenses,
     Lookout,
-    ThreatSenses,
     look_out,
     sense_nearest,
-    sense_threats,
 )
 from evoarena.games.asteroids.settings import CLASSIC, TUNED, AsteroidsRules
 from evoarena.games.game import Game, Results, Scene
@@ -27,7 +26,7 @@ from evoarena.games.settings import genes_from
 from evoarena.games.shapes import FAINT, FLOOR, GOOD, TEXT, WALL, Box, Circle, Line, Polygon, Shape, blend, placed
 from systems.grid import TargetGrid, empty_grid, index_by
 from systems.physics import Drifting, Steering, Thruster, accelerate, button_commands, drift
-from systems.space import Collider, Pose, Presence, Space, Velocity
+from systems.space import Collider, Pose, Presence, Space, Velocity, offset
 from systems.walls import NO_WALLS
 from systems.weapons import Projectile, Target, TargetBounds, Weapon, arm, fire, fly, pool_size
 
@@ -52,7 +51,7 @@ _ROCK_OUTLINES = [
 class Asteroids(Game[AsteroidsRules]):
     """Stay alive among rocks that keep coming.
 
-    Observation: `ThreatSenses` or `ClassicSenses`. Action: any of left, right, thrust and shoot.
+    Observation: `RadarSenses` or `ClassicSenses`. Action: any of left, right, thrust and shoot.
     Reward: 0.1 for a hit and -1 for a crash. Ending: a crash, more rocks than `rocks.most`, or the
     step cap. State: `referee.py` and the shared systems.
     """
@@ -60,6 +59,7 @@ class Asteroids(Game[AsteroidsRules]):
     name = "asteroids"
     rules_type = AsteroidsRules
     presets = {"tuned": TUNED, "classic": CLASSIC}
+    brain_presets = {"linear": {"es": {"sigma": 0.3, "learning_rate": 0.2}}}
     people_rules = {"levels": True, "lives": 3, "assists": False}
     tally = ShipTally
     endings = referee.ENDINGS
@@ -70,7 +70,7 @@ class Asteroids(Game[AsteroidsRules]):
 
     def __init__(self, rules: AsteroidsRules, source: None = None) -> None:
         super().__init__(rules)
-        senses, ship = ClassicSenses if rules.sensors == "classic" else ThreatSenses, rules.ship
+        senses, ship = ClassicSenses if rules.sensors == "classic" else RadarSenses, rules.ship
         self.interface = Interface(senses.sensors(), BUTTONS, Control.BUTTONS, _COMBINATIONS, script=man_the_gun)
         self.bounds = Box(0, 0, rules.width, rules.height, FLOOR)
         self.genes = genes_from(
@@ -81,7 +81,9 @@ class Asteroids(Game[AsteroidsRules]):
         rules, ship, rocks = self.rules, self.rules.ship, self.rules.rocks
         space = Space(float(rules.width), float(rules.height), _GRID_TILE, True, True)
         for agent in agents:
-            agent.add(Ship(), Pose(), Velocity(), Collider(), Presence(), Drifting(), Steering(), Lookout())
+            agent.add(
+                Ship(), Pose(), Velocity(), Collider(), Presence(), Drifting(), Steering(), Lookout(), courses_buffer()
+            )
             agent.add(Thruster(drag=ship.drag, top_speed=ship.top_speed))
             arm(
                 simulation,
@@ -108,11 +110,13 @@ class Asteroids(Game[AsteroidsRules]):
             ),
         ):
             simulation.provide(resource)
+        classic = rules.sensors == "classic"
+        sensors = [sense_nearest] if classic else [plot_courses, sense_courses, sense_targets]
         return [
             *[assist] * rules.assists,
             *(accelerate, fire, fly, referee.strike_ships, drift, referee.break_and_bring_rocks),
             *(referee.build_ships, referee.scatter_rocks),
-            *(index_by(Target, TargetGrid), look_out, sense_nearest if rules.sensors == "classic" else sense_threats),
+            *(index_by(Target, TargetGrid), *[look_out] * (rules.assists or classic), *sensors),
         ]
 
     def fitness(self, results: Results) -> Array:
@@ -124,8 +128,11 @@ class Asteroids(Game[AsteroidsRules]):
             pool[live[pool]] for pool in (scene.simulation.query(Rock), scene.simulation.query(Projectile))
         )
         x, y, *facing = scene(Pose)[ship].item()
-        seen, colour, radius = scene(Lookout)[ship], scene.looks[0].colour, float(scene(Collider)[ship].radius)
-        shapes: list[Shape] = [Line([(x, y), (x + seen.dx, y + seen.dy)], blend(GOOD, FLOOR, 0.5))]
+        colour, radius = scene.looks[0].colour, float(scene(Collider)[ship].radius)
+        space = scene.simulation.resource(Space)
+        offsets = [offset(space, x, y, *rock[:2]) for rock in scene(Pose)[rocks].tolist()]
+        dx, dy = min(offsets, key=lambda each: math.hypot(*each), default=(0.0, 0.0))
+        shapes: list[Shape] = [Line([(x, y), (x + dx, y + dy)], blend(GOOD, FLOOR, 0.5))]
         for rock, pose, size, (_, spin) in zip(
             rocks.tolist(),
             *(column[rocks].tolist() for column in (scene(Pose), scene(Collider)["radius"], scene(Rock))),

@@ -194,7 +194,7 @@ def strike_ships(
                 near.x, near.y, own.x - motion.x, own.y - motion.y, radius + collider[near.entity].radius
             )
             struck |= time <= (1.0 if hit.hit_by == NOBODY else hit.hit_time)
-        tally[each].survival_seconds, reward[each].value = episode.tick / TICKS_PER_SECOND, 0.0
+        tally[each].survival_seconds = episode.tick / TICKS_PER_SECOND
         if struck and episode.tick >= ship[each].shielded_until:
             ship[each].lives, ship[each].shielded_until, reward[each].value = (
                 ship[each].lives - 1,

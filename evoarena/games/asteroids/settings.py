@@ -55,7 +55,7 @@ class AsteroidsRules(Rules):
     levels: bool = False  # a cleared field brings a denser one, and no rocks arrive in between
     lives: int = Field(1, ge=1, le=99)
     assists: bool = False
-    sensors: Literal["threats", "classic"] = "threats"
+    sensors: Literal["radar", "classic"] = "radar"
     step_cap: int = Field(300 * TICKS_PER_SECOND, ge=1, le=MAX_STEPS)
     evaluation_step_cap: int = Field(900 * TICKS_PER_SECOND, ge=1, le=MAX_STEPS)
     ship: ShipSettings = ShipSettings()
@@ -82,4 +82,14 @@ CLASSIC: dict[str, Any] = {
         "limit": 1.0,
     },
 }
-TUNED: dict[str, Any] = {"brain": "mlp", "mlp": {"hidden": [8]}, "optimiser": "es", "population": 65, "episodes": 4}
+TUNED: dict[str, Any] = {
+    "brain": "mlp",
+    "mlp": {"hidden": [12]},
+    "weights": {"initial": 0.05},
+    "fitness": {"point": 0.005},
+    "optimiser": "es",
+    "es": {"sigma": 0.15, "learning_rate": 0.08, "decay": 0.0},
+    "population": 49,
+    "episodes": 3,
+    "retest": {"candidates": 6, "episodes": 60},
+}

@@ -89,6 +89,10 @@ class Racing(Game[RacingRules]):
         )
 
     @classmethod
+    def unseen_map(cls, trained_on: str) -> str:
+        return next(name for name in ("random:1000", "random:1001") if name != trained_on)
+
+    @classmethod
     def ships_map(cls, name: str) -> bool:
         return is_shipped_track(name)
 
@@ -124,7 +128,12 @@ class Racing(Game[RacingRules]):
         failed = np.isin(results.endings, (referee.CRASH, referee.STALLED))[:, None]
         # Under "progress" a failure forfeits the speed term, or a quick dash into a wall would pay.
         speed = travelled / results.ticks * (1 if worth.speed_measure == "distance" else ~failed)
-        return worth.gate * results["gates"] + worth.speed * speed + worth.crash * failed
+        return (
+            worth.gate * results["gates"]
+            + worth.speed * speed
+            + worth.crash * failed
+            + worth.close_call * results["close_calls"]
+        )
 
     def metrics(self, results: Results) -> dict[str, Array]:
         return {

@@ -11,12 +11,13 @@ from ecs.random import GameRandom, below
 from ecs.system import Query, Table, system
 from maps.tracks import SECTIONS_PER_GATE
 from systems.physics import Steering, Thruster, set_turn_rate
-from systems.road import Roads, middle, touches_wall, trace
+from systems.road import Roads, middle, trace, wall_distance
 from systems.space import Collider, Pose, Velocity, face
 
 ENDINGS = ("crash", "stalled", "finished")
 CRASH, STALLED, FINISHED = range(FIRST_GAME_ENDING, FIRST_GAME_ENDING + len(ENDINGS))
 _SECTION_REWARD = 0.05
+_CLOSE = 1.5  # a gap to the wall
 _WIDEST_CAR = 1.4  # as a radius: it fits the narrowest road that a track may have
 
 
@@ -30,6 +31,7 @@ class CarTally(Tally):
     laps: float
     gates: float
     distance: float
+    close_calls: float  # ticks spent near a wall, weighted by how near
 
 
 class Racer(Component):
@@ -131,7 +133,9 @@ def race_on(
             score.gates += 1
             score.laps = score.gates * SECTIONS_PER_GATE / (roads.starts[own.track + 1] - roads.starts[own.track])
             own.gate, own.waiting = sections_on(roads, own.gate, SECTIONS_PER_GATE), 0
-        if free < 1.0 or touches_wall(roads, own.cell, at.x, at.y, collider[car].radius):
+        gap = wall_distance(roads, own.cell, at.x, at.y) - collider[car].radius
+        score.close_calls += max(1.0 - gap / _CLOSE, 0.0)
+        if free < 1.0 or gap < 0.0:
             episode.ending, paid.value, paid.terminal = CRASH, -1.0, True
         elif score.laps >= race.laps:
             episode.ending = FINISHED

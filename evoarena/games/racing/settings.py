@@ -29,7 +29,8 @@ class GeneRanges(Section):
 class RacingFitness(Section):
     gate: float = 1.0
     speed: float = 100.0  # for each unit of distance a tick
-    crash: float = -20.0
+    crash: float = -100.0
+    close_call: float = -1.0  # a margin on known tracks is what carries a car round unknown ones
     speed_measure: Literal["progress", "distance"] = "progress"  # along the track, or wherever the car went
 
 
@@ -52,7 +53,7 @@ CLASSIC: dict[str, Any] = {
     "random_start": False,
     "sensors": "classic",
     "step_cap": 20_000,
-    "fitness": {"gate": 500.0, "speed": 1.0, "crash": 0.0, "speed_measure": "distance"},
+    "fitness": {"gate": 500.0, "speed": 1.0, "crash": 0.0, "close_call": 0.0, "speed_measure": "distance"},
     "brain": "mlp",
     "mlp": {"hidden": [10], "activation": "sigmoid"},
     "population": 10,
@@ -67,4 +68,11 @@ CLASSIC: dict[str, Any] = {
         "mutation_size": 1.0,
     },
 }
-TUNED: dict[str, Any] = {"brain": "mlp", "mlp": {"hidden": [8]}, "optimiser": "cma", "population": 33, "episodes": 8}
+TUNED: dict[str, Any] = {
+    "brain": "mlp",
+    "mlp": {"hidden": [8]},
+    "optimiser": "cma",
+    "population": 33,
+    "episodes": 16,
+    "retest": {"episodes": 200},
+}

@@ -7,6 +7,7 @@ from ecs.agents import Observation, Senses, flag, sensor
 from ecs.clock import Stage
 from ecs.components import Array
 from ecs.jit import kernel
+from ecs.schedule import copy_into
 from ecs.system import Query, Table, system
 from evoarena.games.snake.board import Board, Food, FreeCells, Head, Trail, flood, is_blocked, is_set, tail_of, turned
 
@@ -87,6 +88,15 @@ def _neighbours_in(mask: Array | FreeCells, x: int, y: int) -> int:
 
 
 @kernel
+def _flood_unless_whole(region: Array, free: FreeCells, x: int, y: int, head: Head, board: Board) -> int:
+    if head.length > 2 or min(board.rows, board.columns) <= 2:
+        return flood(region, free, x, y)
+    for row in range(len(region)):  # a snake this short cannot cut the board in two
+        copy_into(region[row], free[row])
+    return board.rows * board.columns - head.length
+
+
+@kernel
 def _cells_to_wall(head: Head, board: Board, dx: int, dy: int) -> int:
     if dx:
         return board.columns - 1 - head.x if dx > 0 else head.x
@@ -114,7 +124,7 @@ def survey(
             x, y = own.x + dx, own.y + dy
             blocked, is_free = is_blocked(own, trail[snake], cells, x, y), is_set(cells, x, y)
             if is_free and not (room and is_set(scratch.region, x, y)):
-                room = flood(scratch.region, cells, x, y)
+                room = _flood_unless_whole(scratch.region, cells, x, y, own, board)
             food_that_way = (meal.x - own.x) * dx + (meal.y - own.y) * dy > 0
             by_side[BLOCKED + side] = blocked
             by_side[ROOM + side] = room / all_free if is_free else 0.0

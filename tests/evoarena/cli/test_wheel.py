@@ -1,16 +1,16 @@
 import os
+import shutil
 import subprocess
 import sys
-import zipfile
 
-from tests.helpers import ROOT, run_arguments
+from tests.helpers import run_arguments
 
 
-def test_the_wheel_runs_read_only_with_no_home_from_another_folder(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    (wheel,) = tmp_path.glob("evoarena-*-py3-none-any.whl")
-    site, work = tmp_path / "site", tmp_path / "work"
-    zipfile.ZipFile(wheel).extractall(site)
+def test_the_wheel_runs_read_only_with_no_home_from_another_folder(site, tmp_path):
+    site, work = (
+        shutil.copytree(site, tmp_path / "site", ignore=shutil.ignore_patterns("__pycache__")),
+        tmp_path / "work",
+    )
     work.mkdir()
     # Root ignores permissions, so files stand where the cache folders would have to be.
     (tmp_path / "home").touch()

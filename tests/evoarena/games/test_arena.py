@@ -165,7 +165,7 @@ def test_the_rules_hold_at_extreme_genes_on_any_map(seed, genes, shape):
     assert sum(tally(table, "kills")) == sum(tally(table, "deaths"))
 
 
-@pytest.mark.parametrize(("gene", "better"), [(0, 0.26), (1, 0.48), (2, 10.0), (3, 12.0), (4, 0.6)])
+@pytest.mark.parametrize(("gene", "better"), [(0, 0.3), (1, 0.49), (2, 10.0), (3, 12.0), (4, 0.8)])
 def test_every_gene_has_a_cost(gene, better):
     bodies = np.array([[gene.usual for gene in rules_game(Arena, {}).genes]] * 2)
     bodies[1, gene] = better

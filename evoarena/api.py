@@ -1,0 +1,174 @@
+"""The functions of `import evoarena`. docs/python.md shows them in use."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evoarena.games.game import Game
+from evoarena.games.registry import game_named
+from evoarena.nested import merged
+from evoarena.plugins import load_plugins
+from evoarena.runs.champion import Champion
+from evoarena.runs.evaluation import Evaluation, evaluate_champion, evaluation_jobs, seat_in_field
+from evoarena.runs.folder import RunFolder
+from evoarena.runs.match import Match, Round, Team
+from evoarena.runs.retest import find_champion
+from evoarena.runs.run import Run, prepare
+from evoarena.runs.settings import check_brain, resolve, rules_game
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from PIL.Image import Image
+
+Place = str | Path
+load_plugins()
+
+
+def _path(place: Place | None) -> Path | None:
+    return None if place is None else Path(place)
+
+
+def _settings(settings: dict[str, Any] | None, more: dict[str, Any]) -> dict[str, Any]:
+    asked = merged(settings or {}, more)
+    return {key: str(value) if isinstance(value, Path) else value for key, value in asked.items()}
+
+
+def start(game: str, settings: dict[str, Any] | None = None, *, out: Place | None = None, **more: Any) -> Run:
+    """Open a new run, to iterate over its generations in a `with` block.
+
+    Settings come from a dictionary, which may have keys such as "tanks.gp", and from keywords.
+    """
+    return Run(prepare(game, _settings(settings, more), _path(out))).start(_path(out))
+
+
+def _finish(training: Run) -> Path:
+    with training:
+        training.set_default_limit()
+        for _ in training:
+            pass
+    training.choose_champion()
+    return training.folder.path
+
+
+def run(game: str, settings: dict[str, Any] | None = None, *, out: Place | None = None, **more: Any) -> Path:
+    """Train to the end, without a window, and return the run's folder."""
+    return _finish(start(game, settings, out=out, **more))
+
+
+def resume(
+    folder: Place, *, generations: int | None = None, minutes: float | None = None, workers: int | None = None
+) -> Path:
+    """Go on with a run until it has this total of generations or minutes."""
+    return _finish(
+        Run.to_resume(Path(folder), generations=generations, minutes=minutes, workers=workers).resume(Path(folder))
+    )
+
+
+def champion(
+    source: Place,
+    settings: dict[str, Any] | None = None,
+    *,
+    generation: int | None = None,
+    family: str | None = None,
+    **more: Any,
+) -> Champion:
+    """A champion file, or a run's champion. Settings change the rules that it plays under."""
+    return find_champion(Path(source), _settings(settings, more), generation, family)
+
+
+def _as_champion(player: Place | Champion) -> Champion:
+    return player if isinstance(player, Champion) else champion(player)
+
+
+def evaluate(player: Place | Champion, *, episodes: int = 100, seed: int = 0) -> Evaluation:
+    """Score a champion, a champion file or a run's champion on episodes that no run trains on."""
+    return evaluate_champion(_as_champion(player), episodes, seed)
+
+
+def simulate(
+    player: Place | Champion | None = None,
+    *,
+    game: str | None = None,
+    brain: str = "random",
+    seed: int = 0,
+    settings: dict[str, Any] | None = None,
+) -> Match:
+    """One episode to step by hand: of a champion, or of `game` with a random or scripted `brain`."""
+    from brains.registry import BRAINS
+    from brains.settings import BrainSettings
+
+    if (player is None) == (game is None):
+        raise TypeError("give either a champion or game=")
+    if player is None:
+        check_brain(brain)
+        played = rules_game(game_named(str(game)), _settings(settings, {}))
+        seated = (
+            Team(BRAINS[brain](played.interface, BrainSettings(), 1)),
+            np.array([gene.usual for gene in played.genes]),
+        )
+    else:
+        chosen = (
+            champion(player.path if isinstance(player, Champion) else player, settings)
+            if settings
+            else _as_champion(player)
+        )
+        played, seated = chosen.game, (Team(chosen.brain), chosen.body)
+    match, bodies = seat_in_field(played, [seated], 1)
+    match.start(Round(evaluation_jobs(played, 1, seed), bodies))
+    match.advance(1)
+    return match
+
+
+def picture(shown: Match | Run, *, overlay: bool = False, width: int = 720) -> "Image":
+    """The first world as it stands. A notebook shows the result inline."""
+    from evoarena.viewer.export import picture_of, snapshot
+
+    return picture_of(snapshot(shown.match if isinstance(shown, Run) else shown, 0, width, overlay))
+
+
+@dataclasses.dataclass(frozen=True)
+class Logs:
+    record: dict[str, Any]  # run.json
+    scores: "pd.DataFrame"  # one row a generation and family
+    agents: "pd.DataFrame"  # one row an agent
+
+
+def load_logs(folder: Place, generations: Sequence[int] | None = None) -> Logs:
+    """A finished or running run as data frames. `generations` limits which agents are read."""
+    from evoarena.lab.tables import agents_of, scores_of
+
+    run_folder = RunFolder(Path(folder))
+    record, scores = run_folder.read_record(), scores_of(run_folder)
+    return Logs(
+        record.model_dump(),
+        scores,
+        agents_of(run_folder, scores["generation"].unique() if generations is None else generations),
+    )
+
+
+def report(folder: Place) -> Path:
+    """Write report.html for a run or a study, and return its path."""
+    from evoarena.lab.run_report import report_run
+    from evoarena.lab.study import STUDY_FILE
+    from evoarena.lab.study_report import report_study
+
+    return (
+        report_study(Path(folder)).page if Path(folder, STUDY_FILE).is_file() else report_run(RunFolder(Path(folder)))
+    )
+
+
+def game_class(name: str) -> type[Game[Any]]:
+    """A registered game's class, to derive your own from."""
+    return game_named(name)
+
+
+def check_game(name: str) -> None:
+    """Put every preset of a registered game through the checks that the shipped games pass."""
+    from evoarena.testing import CHECKS
+
+    for preset in game_named(name).presets:
+        for check in CHECKS:
+            check(resolve(name, {"preset": preset}).game)

@@ -1,0 +1,104 @@
+"""`report`, `study` and `tournament`."""
+
+import argparse
+import json
+import os
+import signal
+import sys
+
+import tqdm
+
+from evoarena.api import report as write_report
+from evoarena.cli.common import asked_settings
+from evoarena.cli.summary import print_table
+from evoarena.errors import UsageError
+from evoarena.runs.cluster import available_cores, open_cluster
+from evoarena.runs.writer import LOGS
+
+
+def report(options: argparse.Namespace) -> None:
+    print(f"Wrote {write_report(options.folder)}")
+
+
+def study(options: argparse.Namespace) -> int:
+    from evoarena.lab.design import read_design
+    from evoarena.lab.study import conduct, plan
+    from evoarena.lab.study_report import report_study
+
+    if options.workers is not None and not 1 <= options.workers <= 256:
+        raise UsageError(f"--workers {options.workers}: must be from 1 to 256")
+    planned, tasks = plan(read_design(options.file), options.file, options.out or LOGS / f"study_{options.file.stem}")
+    workers = min(options.workers or available_cores(), len(tasks))
+    print(f"{len(tasks)} runs to do, in {planned.folder}", flush=True)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        for _ in tqdm.tqdm(
+            conduct(planned, tasks, lambda: open_cluster(workers, options.ray)),
+            total=len(tasks),
+            unit="run",
+            smoothing=0,
+        ):
+            pass
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from here.")
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    written = report_study(planned.folder)
+    for number, finding in enumerate(written.findings, start=1):
+        print(f"{number}. {finding.question or finding.measure}\n   {finding.verdict}")
+        if finding.result:
+            second = finding.labels[1] if finding.constant else finding.result.second
+            print(f"   {finding.result.first} against {second}; adjusted p = {finding.adjusted_p:.2g}")
+    for run, reason in planned.failures.items():
+        print(f"Failed: {run}: {reason}", file=sys.stderr)
+    print(f"Wrote {written.page}")
+    return 1 if planned.failures else 0
+
+
+def _printable(text: str) -> str:
+    """A name from someone's file must not move the terminal's cursor."""
+    return "".join(mark if mark.isprintable() else "?" for mark in text)
+
+
+def tournament(options: argparse.Namespace) -> None:
+    from evoarena.lab.tables import write_table
+    from evoarena.lab.tournament import hold_tournament
+
+    standings = hold_tournament(options.champions, asked_settings(options, "map"), options.episodes, options.seed or 0)
+    table, wins = standings.table, standings.wins
+    if options.out is not None:
+        os.makedirs(options.out, exist_ok=True)
+        write_table(table, options.out / "ratings.csv")
+        write_table(table[["place", "name"]].join(wins.reset_index(drop=True)), options.out / "wins.csv")
+    if options.json:
+        ranking = table.to_dict("records")
+        print(
+            json.dumps(
+                {
+                    "game": standings.game,
+                    "ranking": ranking,
+                    "wins": wins.to_numpy().tolist(),
+                    "skipped": standings.skipped,
+                },
+                indent=2,
+            )
+        )
+        return
+    print(f"{standings.game}, {options.episodes} episodes. Ratings are on the Elo scale, with 95% intervals.")
+    rows = [
+        (
+            f"{row.place}. {_printable(row.name)[:30]}",
+            *map(round, (row.rating, row.low, row.high)),
+            row.fitness,
+            _printable(row.file),
+        )
+        for row in table.itertuples()
+    ]
+    print_table([("champion", "rating", "low", "high", "fitness", "file"), *rows])
+    print("How often the row beat the column:")
+    print_table(
+        [("", *wins.columns), *((place, *(f"{share:.0%}" for share in shares)) for place, *shares in wins.itertuples())]
+    )
+    for message in standings.skipped:
+        print(f"Skipped {_printable(message)}")

@@ -1,0 +1,28 @@
+"""`serve`."""
+
+import argparse
+import os
+import socket
+
+from evoarena.errors import UsageError
+from evoarena.runs.folder import RunFolder
+from evoarena.web.cinema import Cinema
+from evoarena.web.server import LOOPBACK_NAMES, server_for
+
+_NICENESS = 19  # training, if it shares the machine, comes first
+
+
+def serve(options: argparse.Namespace) -> None:
+    cinema = Cinema(RunFolder(options.run))
+    try:
+        listener = socket.create_server((options.host, options.port))
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"cannot listen on {options.host}:{options.port}: {error}") from None
+    with listener:
+        if count := cinema.generations():
+            cinema.screening(count - 1)  # compiles before the first viewer comes
+        if hasattr(os, "nice"):
+            os.nice(_NICENESS)
+        host = "127.0.0.1" if options.host == "0.0.0.0" else options.host
+        print(f"Watch at http://{host}:{listener.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
+        server_for(cinema, [*LOOPBACK_NAMES, host, *options.allow_host]).run([listener])

@@ -1,0 +1,124 @@
+"""What plugins are made of. docs/plugins.md explains each part."""
+
+from brains.brain import Brain, Explanation, Mind
+from brains.custom import VectorBrain
+from ecs.agents import Action, Body, Control, Genes, Interface, Observation, Reward, Senses, Sensor, Tally, flag, sensor
+from ecs.clock import FIRST_GAME_ENDING, Episode, Stage
+from ecs.components import Buffer, Component, WorldState
+from ecs.jit import kernel
+from ecs.random import GameRandom, below, uniform
+from ecs.simulation import Entity, Processor, Simulation
+from ecs.system import Everywhere, Query, System, Table, World, inserted, system
+from evoarena.games.game import Game, Results, Scene
+from evoarena.games.settings import Rules
+from evoarena.games.shapes import FLOOR, Box, Circle, Line, Polygon, placed
+from evoarena.plugins import register
+from genome.morphology import Gene
+from systems.collision import contact_time
+from systems.grid import PickupGrid, ProjectileGrid, TargetGrid, empty_grid, gather, index_by
+from systems.perception import nearest_found, sighting, wall_nearness
+from systems.physics import (
+    Drifting,
+    Steering,
+    Thruster,
+    Tracks,
+    accelerate,
+    button_commands,
+    commands_for,
+    drift,
+    drive,
+)
+from systems.pickups import Pickup, collect
+from systems.space import Collider, Pose, Presence, Space, Velocity, face, offset, relative
+from systems.walls import NO_WALLS
+from systems.weapons import NOBODY, Projectile, Target, TargetBounds, Weapon, arm, fire, fly, pool_size
+
+__all__ = [
+    "FIRST_GAME_ENDING",
+    "FLOOR",
+    "NOBODY",
+    "NO_WALLS",
+    "Action",
+    "Body",
+    "Box",
+    "Brain",
+    "Buffer",
+    "Circle",
+    "Collider",
+    "Component",
+    "Control",
+    "Drifting",
+    "Entity",
+    "Episode",
+    "Everywhere",
+    "Explanation",
+    "Game",
+    "GameRandom",
+    "Gene",
+    "Genes",
+    "Interface",
+    "Line",
+    "Mind",
+    "Observation",
+    "Pickup",
+    "PickupGrid",
+    "Polygon",
+    "Pose",
+    "Presence",
+    "Processor",
+    "Projectile",
+    "ProjectileGrid",
+    "Query",
+    "Results",
+    "Reward",
+    "Rules",
+    "Scene",
+    "Senses",
+    "Sensor",
+    "Simulation",
+    "Space",
+    "Stage",
+    "Steering",
+    "System",
+    "Table",
+    "Tally",
+    "Target",
+    "TargetBounds",
+    "TargetGrid",
+    "Thruster",
+    "Tracks",
+    "VectorBrain",
+    "Velocity",
+    "Weapon",
+    "World",
+    "WorldState",
+    "accelerate",
+    "arm",
+    "below",
+    "button_commands",
+    "collect",
+    "commands_for",
+    "contact_time",
+    "drift",
+    "drive",
+    "empty_grid",
+    "face",
+    "fire",
+    "flag",
+    "fly",
+    "gather",
+    "index_by",
+    "inserted",
+    "kernel",
+    "nearest_found",
+    "offset",
+    "placed",
+    "pool_size",
+    "register",
+    "relative",
+    "sensor",
+    "sighting",
+    "system",
+    "uniform",
+    "wall_nearness",
+]

@@ -1,0 +1,143 @@
+"""Games and brains from users' files and installed packages.
+
+A plugin is code, so it is loaded only when the user names its file or has installed it. Runs and
+champions record the names of the plugins they need, and nothing is ever imported for that.
+"""
+
+import functools
+import hashlib
+import importlib.metadata
+import importlib.util
+import inspect
+import sys
+import tempfile
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from brains.brain import Brain
+from brains.registry import BRAINS
+from evoarena.errors import UsageError
+from evoarena.files import read_text
+from evoarena.games.game import Game
+from evoarena.games.registry import register_game
+
+ENTRY_POINTS = "evoarena.plugins"
+Registered = TypeVar("Registered", bound=type)
+_MAX_PLUGIN_BYTES = 2**24
+_SHIPPED_BRAINS = frozenset(BRAINS)
+
+
+class Plugin(NamedTuple):
+    name: str  # of its file or its entry point
+    path: Path | None = None
+    code: str = ""
+    portable: bool = True  # another process can load it; a class defined in a notebook is not
+
+
+_by_module: dict[str, Plugin] = {}
+_registered: set[type] = set()
+
+
+def register(kind: Registered) -> Registered:
+    """Class decorator: make a Game available under its `name`, or a Brain under its `kind`."""
+    label = "name" if issubclass(kind, Game) else "kind"
+    if not issubclass(kind, Game | Brain):
+        raise TypeError(f"{kind.__name__} is neither a Game nor a Brain")
+    if not (isinstance(word := getattr(kind, label, None), str) and word.isidentifier() and word.isascii()):
+        raise TypeError(f"{kind.__name__}.{label} must be a word of letters, digits and underscores")
+    if inspect.isabstract(kind):
+        raise TypeError(f"{kind.__name__} must define {', '.join(sorted(kind.__abstractmethods__))}")
+    if issubclass(kind, Game):
+        register_game(kind)
+    elif word in _SHIPPED_BRAINS:
+        raise UsageError(f"{kind.__name__} needs a `kind` of its own; {word!r} is taken")
+    else:
+        BRAINS[word] = kind
+    _registered.add(kind)
+    return kind
+
+
+def load_plugin(path: str | Path) -> Any:
+    """Run a Python file, once, and return it as a module. Its folder is not put on `sys.path`."""
+    path = Path(path).absolute()
+    code = read_text(path, _MAX_PLUGIN_BYTES)
+    name = f"evoarena_plugin_{hashlib.sha256(code.encode()).hexdigest()[:16]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_loader(name, None, origin=str(path))
+        assert spec is not None
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        module.__file__ = str(path)
+        try:
+            exec(compile(code, path, "exec"), vars(module))
+        except Exception as error:
+            del sys.modules[name]
+            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+            raise UsageError(
+                f"{path.name}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
+            ) from error
+        _by_module[name] = Plugin(path.name, path, code)
+    return sys.modules[name]
+
+
+@functools.cache
+def _load_installed() -> None:
+    for entry in importlib.metadata.entry_points(group=ENTRY_POINTS):
+        try:
+            entry.load()
+        except Exception as error:
+            raise UsageError(f"the installed plugin {entry.name!r} failed: {type(error).__name__}: {error}") from error
+        _by_module[entry.module.partition(".")[0]] = Plugin(entry.name)
+
+
+def load_plugins(paths: Iterable[str | Path] = ()) -> None:
+    """The installed plugins, and then these files."""
+    _load_installed()
+    for path in paths:
+        load_plugin(path)
+
+
+def loaded_files() -> list[Path]:
+    return [plugin.path for plugin in _by_module.values() if plugin.path]
+
+
+def loaded_plugins() -> list[Plugin]:
+    return list(_by_module.values())
+
+
+def _plugin_of(kind: type) -> Plugin:
+    package = kind.__module__.partition(".")[0]
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return _by_module.get(package, Plugin(Path(file).name if file else kind.__name__, portable=False))
+
+
+def plugins_behind(kinds: Iterable[type]) -> list[Plugin]:
+    return list(dict.fromkeys(_plugin_of(kind) for kind in kinds if kind in _registered))
+
+
+def load_again(plugins: Iterable[Plugin]) -> None:
+    """In a worker: the plugins that its parent loaded, from their text if the file is not the same here."""
+    _load_installed()
+    for plugin in plugins:
+        if plugin.path is None or any(each.code == plugin.code for each in _by_module.values()):
+            continue
+        path = plugin.path
+        if not path.is_file() or read_text(path, _MAX_PLUGIN_BYTES) != plugin.code:
+            path = Path(_scratch().name, plugin.name)
+            path.write_text(plugin.code, encoding="utf-8")
+        load_plugin(path)
+
+
+@functools.cache
+def _scratch() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory()
+
+
+def require_plugins(names: Iterable[str], place: Path | None = None) -> None:
+    present = {plugin.name for plugin in plugins_behind(_registered)}
+    if missing := [name for name in names if name not in present]:
+        raise UsageError(
+            f"{f'{place}: ' if place else ''}it needs the plugin {missing[0]!r:.60}; pass its file "
+            "with --plugin, or install it"
+        )

@@ -1,0 +1,180 @@
+"""Where work runs: local processes or a Ray cluster, behind one interface."""
+
+import abc
+import concurrent.futures
+import io
+import os
+import shutil
+import signal
+import tempfile
+import threading
+import time
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+from evoarena.errors import UsageError
+
+Future = concurrent.futures.Future[Any]
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Cluster(abc.ABC):
+    shares_disk: bool
+
+    @property
+    @abc.abstractmethod
+    def size(self) -> int:
+        """How many calls it runs at once."""
+
+    @abc.abstractmethod
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        """The future raises BrokenExecutor if the cluster was lost, and another must be opened."""
+
+    @abc.abstractmethod
+    def submit_with_folder(self, function: Callable[[Any, Path], None], task: Any, folder: Path) -> Future:
+        """For a call that reads and writes one folder of ours."""
+
+    @abc.abstractmethod
+    def close(self) -> None:
+        """Stop at once, whatever is running."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class LocalCluster(Cluster):
+    """Fresh interpreters on every system. Unlike multiprocessing's, they do not run the user's script again."""
+
+    shares_disk = True
+
+    def __init__(self, count: int) -> None:
+        import loky
+
+        self._count = count
+        self._executor = loky.ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
+
+    @property
+    def size(self) -> int:
+        return self._count
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        return self._executor.submit(function, *arguments)
+
+    def submit_with_folder(self, function: Callable[[Any, Path], None], task: Any, folder: Path) -> Future:
+        return self.submit(function, task, folder.absolute())
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+def _packed(folder: Path) -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        for path in folder.rglob("*"):
+            files.write(path, path.relative_to(folder))
+    return archive.getvalue()
+
+
+def _in_scratch_folder(function: Callable[[Any, Path], None], task: Any, archive: bytes) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        zipfile.ZipFile(io.BytesIO(archive)).extractall(scratch)
+        function(task, Path(scratch))
+        return _packed(Path(scratch))
+
+
+def _unpack_whole(archive: bytes, folder: Path) -> None:
+    """The folder is never left half written."""
+    fresh = folder.with_name(f"{folder.name}.partial")
+    shutil.rmtree(fresh, ignore_errors=True)
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(fresh)
+    shutil.rmtree(folder, ignore_errors=True)
+    fresh.rename(folder)
+
+
+def without_ray_api_server() -> Any:
+    """That process asks three clouds' metadata services where it runs, even with usage reports off."""
+    from unittest import mock
+
+    return mock.patch("ray._private.node.Node.start_api_server")
+
+
+class RayCluster(Cluster):
+    """Ray schedules the calls, keeps its workers warm, and runs a lost worker's call again."""
+
+    shares_disk = False
+
+    def __init__(self, address: str, count: int | None) -> None:
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        if address.partition(":")[0] in (
+            "local",
+            "localhost",
+            "127.0.0.1",
+        ):  # else Ray takes the machine's network address
+            os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        try:
+            import ray
+        except ImportError:
+            raise UsageError("--ray needs Ray: pip install 'ray>=2.60'") from None
+        self._ray: Any = ray
+        self._remotes: dict[Callable[..., Any], Any] = {}
+        own = {"num_cpus": count, "include_dashboard": False} if address == "local" else {}
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            with without_ray_api_server():
+                self._ray.init(address, logging_level="error", log_to_driver=False, **own)
+        except (ConnectionError, RuntimeError, ValueError) as error:
+            raise UsageError(f"--ray {address}: {str(error).strip().splitlines()[0]}") from None
+        if threading.current_thread() is threading.main_thread():
+            for number, handler in handlers.items():  # Ray's own would end a run in mid-write
+                signal.signal(number, handler)
+
+    @property
+    def size(self) -> int:
+        return max(int(self._ray.cluster_resources().get("CPU", 1)), 1)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        if function not in self._remotes:
+            self._remotes[function] = self._ray.remote(num_cpus=1, max_retries=3)(function)
+        return self._remotes[function].remote(*arguments).future()
+
+    def submit_with_folder(self, function: Callable[[Any, Path], None], task: Any, folder: Path) -> Future:
+        outcome: Future = concurrent.futures.Future()
+
+        def bring_back(done: Future) -> None:
+            try:
+                outcome.set_result(_unpack_whole(done.result(), folder))  # type: ignore[func-returns-value]
+            except Exception as error:
+                outcome.set_exception(error)
+
+        self.submit(_in_scratch_folder, function, task, _packed(folder)).add_done_callback(bring_back)
+        return outcome
+
+    def close(self) -> None:
+        self._ray.shutdown()
+
+
+def available_cores() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def open_cluster(count: int | None, ray_address: str | None = None) -> Cluster:
+    return RayCluster(ray_address, count) if ray_address else LocalCluster(count or available_cores())

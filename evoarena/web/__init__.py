@@ -1,0 +1,1 @@
+"""Watching a run in a browser. The server only reads the run, so training never waits for it."""

@@ -1,0 +1,80 @@
+import json
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import evoarena
+
+with warnings.catch_warnings():  # importing PettingZoo's tests imports its own deprecated examples
+    warnings.simplefilter("ignore", DeprecationWarning)
+    from pettingzoo.test import parallel_api_test, parallel_seed_test
+
+IDS = [name for name in gymnasium.registry if name.startswith("evoarena/")]
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_gymnasiums_checks_pass_without_warnings(name):
+    env = gymnasium.make(name, render_mode="rgb_array")
+    check_env(env.unwrapped)
+    env.reset(seed=0)
+    assert env.render().std() > 1
+    env.close()
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_a_vector_environment_plays_as_single_ones_do_and_resets_on_the_next_step(name):
+    envs, env = gymnasium.make_vec(name, 3, step_cap=40), gymnasium.make(name, step_cap=40)
+    assert type(envs).__name__ == "SoloVectorEnv"
+    envs.action_space.seed(0)
+    assert (envs.reset(seed=5)[0][2] == env.reset(seed=7)[0]).all()
+    over = False
+    while not over:
+        actions = envs.action_space.sample()
+        together, alone = envs.step(actions), env.step(actions[2])
+        assert all(np.array_equal(many[2], one) for many, one in zip(together[:4], alone[:4], strict=True))
+        over = alone[2] or alone[3]
+    observations, rewards, terminated, truncated, _ = envs.step(actions)
+    assert (rewards[2], terminated[2], truncated[2]) == (0, False, False)
+    assert observations in envs.observation_space
+
+
+def test_the_step_cap_truncates_and_a_crash_terminates():
+    env = gymnasium.make("evoarena/Snake-v0", rows=200, columns=200, step_cap=3)
+    env.reset(seed=0)
+    assert [env.step(0)[2:4] for _ in range(3)] == [(False, False), (False, False), (False, True)]
+    env = gymnasium.make("evoarena/Snake-v0", rows=2, columns=2)
+    env.reset(seed=0)
+    assert any(env.step(1)[1:4] == (-1, True, False) for _ in range(2))
+
+
+@pytest.mark.parametrize("action", [-1, 3, 0.5, [0, 1], None])
+def test_no_bad_action_reaches_a_kernel(action):
+    env = gymnasium.make("evoarena/Snake-v0").unwrapped
+    env.reset()
+    with pytest.raises(ValueError, match="from 0 to 2"):
+        env.step(action)
+
+
+def test_pettingzoos_checks_pass_without_warnings():
+    parallel_api_test(evoarena.parallel_env(step_cap=200), num_cycles=500)
+    parallel_seed_test(lambda: evoarena.parallel_env(8, scripted=4))
+
+
+def test_outside_agents_meet_a_champion_and_respawn(tmp_path):
+    (tmp_path / "hunter.json").write_text(json.dumps({"format": 1, "game": "arena", "brain": {"kind": "scripted"}}))
+    env = evoarena.parallel_env(20, champions=[tmp_path / "hunter.json"], step_cap=1500, render_mode="rgb_array")
+    env.reset(seed=0)
+    deaths = penalties = 0
+    while env.agents:
+        _, rewards, terminated, truncated, infos = env.step(dict.fromkeys(env.agents, 2))
+        deaths, penalties = (
+            deaths + sum(info["died"] for info in infos.values()),
+            penalties + sum(reward < 0 for reward in rewards.values()),
+        )
+        assert not any(terminated.values())
+    assert all(truncated.values())
+    assert deaths == penalties == sum(info["deaths"] for info in infos.values()) > 0
+    assert env.render().shape == (427, 640, 3)

@@ -1,0 +1,49 @@
+import ipaddress
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.helpers import ROOT, in_new_process, results_of, run_arguments, start_process
+
+pytest.importorskip("ray")
+ON_THE_PATH = {"PYTHONPATH": str(ROOT)}
+
+
+def test_local_ray_listens_on_loopback_and_survives_a_killed_worker(cli):
+    cli(*run_arguments("tetris", "alone", 150), "--workers", 1)
+    process = start_process(*run_arguments("tetris", "ray", 150), "--ray", "local", "--workers", 2)
+    while not Path("ray/gen_5.csv").exists():
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.005)
+    family = psutil.Process(process.pid).children(recursive=True)
+    addresses = {socket.laddr.ip for each in family for socket in each.net_connections() if socket.status == "LISTEN"}
+    next(each for each in family if each.name() in ("ray::IDLE", "ray::play_share")).kill()
+    assert not Path("ray/gen_149.csv").exists()
+    assert process.wait(120) == 0, process.communicate()
+    process.communicate()
+    assert addresses
+    assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in addresses)
+    assert results_of("ray") == results_of("alone")
+
+
+def test_a_head_and_two_worker_nodes_complete_a_run_and_a_study(cli):
+    Path("study.toml").write_text(
+        'game = "snake"\nseeds = 2\nsettings = { generations = 1, population = 5 }\ngrid.rows = [4, 5]\n'
+    )
+    cli(*run_arguments("racing", "alone", map="2"))
+    cli("study", "study.toml", "--out", "here")
+    command = [sys.executable, ROOT / "tests/ray_cluster.py"]
+    with subprocess.Popen(
+        command, env=os.environ | ON_THE_PATH, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as cluster:
+        address = cluster.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
+        in_new_process(*run_arguments("racing", "ray", map="2"), "--ray", address)
+        in_new_process("study", "study.toml", "--out", "there", "--ray", address)
+    assert results_of("ray") == results_of("alone")
+    assert results_of("there/report") == results_of("here/report")
