@@ -45,8 +45,9 @@ class StackedLearner:
 
         widths = [int(networks.layers[0].inputs), *networks.layers["outputs"].tolist()]
         shapes = (widths[0], widths[0], widths[-1], 1, 1)
-        self.batch = Batch(*(np.zeros((learners, width, samples), np.float32) for width in shapes))
-        self._drawn = list(map(torch.from_numpy, self.batch))
+        inputs = [np.zeros((learners, width, samples), np.float32) for width in shapes]
+        self.batch = Batch._make([*inputs, np.zeros((samples, 3), np.uint32)])
+        self._drawn = list(map(torch.from_numpy, inputs))
         self._placed_batch = list(map(self._placed, self._drawn))
         self._before, self._after, self._acted, self._returns, self._discounts = self._placed_batch
         # [learner, unit, sample] of each layer

@@ -40,6 +40,7 @@ class Batch(NamedTuple):
     acted: Array  # [learner, output, sample]: 1 / samples at the output acted on, else 0
     returns: Array  # [learner, 1, sample]
     discounts: Array  # [learner, 1, sample]: the weight of the value of `after`
+    places: Array  # [sample, (world, slot before, slot after)]: scratch
 
 
 @kernel
@@ -128,10 +129,14 @@ def draw_batch(replay: Replay, batch: Batch, scale: Array, random: Any, return_s
                     break
             last, total, weight = _follow(steps, first, newest, return_steps, discount)
             batch.returns[learner, 0, sample], batch.discounts[learner, 0, sample] = total, weight
-            seen = replay.observations[learner, world]
-            for sensor in range(len(scale)):
-                batch.before[learner, sensor, sample] = seen[first, sensor] * scale[sensor]
-                batch.after[learner, sensor, sample] = seen[last, sensor] * scale[sensor]
+            batch.places[sample, 0], batch.places[sample, 1], batch.places[sample, 2] = world, first, last
+        # Copying in a loop of its own lets the processor wait for many cache misses at once.
+        seen, before, after = replay.observations[learner], batch.before[learner], batch.after[learner]
+        for sensor in range(len(scale)):
+            for sample in range(samples):
+                place = batch.places[sample]
+                before[sensor, sample] = seen[place[0], place[1], sensor] * scale[sensor]
+                after[sensor, sample] = seen[place[0], place[2], sensor] * scale[sensor]
 
 
 def empty_replay(learners: int, worlds: int, slots: int, sensors: int, codes: Array) -> Replay:

@@ -163,7 +163,10 @@ class Simulation:
             self._unbound.pop()
 
     def tick(self) -> None:
-        self.prepare()
+        self.enter()
+        esper.clear_dead_entities()
+        if self._unbound or esper.get_component(_Probe) is not self._structure:
+            self.prepare()
         esper.process()
 
     def _bind(self, processor: _SystemProcessor) -> None:

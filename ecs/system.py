@@ -23,13 +23,14 @@ from typing import TYPE_CHECKING, Any, Generic, NewType, TypeVar, TypeVarTuple, 
 
 import numba
 
-from ecs.clock import Stage
+from ecs.clock import STARTING, Stage
 from ecs.components import WorldState
 from ecs.jit import kernel
 
 Kind = TypeVar("Kind")
 Kinds = TypeVarTuple("Kinds")
 World = NewType("World", int)
+_FEW_WORLDS = 4
 
 
 class Query(Generic[*Kinds]):
@@ -90,7 +91,11 @@ class System:
             # Calling the compiled entry point skips numba's type checks, which cost more than
             # most kernels do. The arguments cannot change type until the next bind.
             runner = runner.compile(tuple(map(numba.typeof, arguments)))
-        return functools.partial(runner, *arguments)
+        call = functools.partial(runner, *arguments)
+        if self.stage is not Stage.START or len(episodes) > _FEW_WORLDS:
+            return call
+        phases = memoryview(episodes["phase"])  # so few are quicker to look at than a kernel is to call
+        return lambda: call() if STARTING in phases else None
 
 
 def system(stage: Stage, *, compiled: bool = True) -> Callable[[Callable[..., None]], System]:

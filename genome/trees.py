@@ -35,7 +35,7 @@ class Operation(enum.IntEnum):
     MAX = 9
 
 
-FIRST_BRANCHING = int(Operation.TEST)
+FIRST_BRANCHING = int(Operation.TEST)  # those after it are arithmetic
 
 
 class Node(NamedTuple):
@@ -136,8 +136,10 @@ class Trees(Genotype):
         """The next subtree without tests that cannot matter. `known` bounds the sensors tested above it."""
         root = next(nodes)
         operation, sensor, above = self._node_named[root.name]
-        if operation != Operation.TEST:
-            return [root, *self._pruned(nodes, known), *self._pruned(nodes, known)] if root.arity else [root]
+        if operation < FIRST_BRANCHING:
+            return [root]
+        if operation > FIRST_BRANCHING:
+            return [root, *self._pruned(nodes, known), *self._pruned(nodes, known)]
         low, high = known.get(sensor, (-math.inf, math.inf))
         first = self._pruned(nodes, known | {sensor: (max(low, above), high)})
         second = self._pruned(nodes, known | {sensor: (low, min(high, above))})
@@ -146,7 +148,8 @@ class Trees(Genotype):
         return second if high <= above else [self._deap_node[operation, sensor, above], *first, *second]
 
     def _fits(self, tree: Any) -> bool:
-        return bool(len(tree) <= self.settings.max_nodes and tree.height <= self.settings.max_depth)
+        too_small_to_be_deep = len(tree) <= 2 * self.settings.max_depth + 1
+        return len(tree) <= self.settings.max_nodes and (too_small_to_be_deep or tree.height <= self.settings.max_depth)
 
     def _tree(self, genome: Genomes) -> Any:
         return gp.PrimitiveTree([self._deap_node[node] for node in nodes_of(genome)])

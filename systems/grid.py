@@ -18,6 +18,7 @@ from ecs.system import Query, System, Table, World, system
 from systems.space import Pose, Presence, Space, offset
 
 _ONE, _NONE, _ALL = np.uint64(1), np.uint64(0), np.uint64(2**64 - 1)
+_ALMOST = 1.0 - 1e-12  # of an extent, so that its far edge still lies in the last tile
 
 
 class Member(Record):
@@ -51,8 +52,9 @@ def empty_grid(space: Space, worlds: int, capacity: int) -> Grid:
 
 
 @kernel
-def _tile_of(position: float, space: Space, tiles: int) -> np.uint32:
-    return np.uint32(min(max(position * (1.0 / space.tile), 0.0), tiles - 1.0))
+def _tile_of(position: float, extent: float, space: Space) -> np.uint32:
+    inside = position if position > 0.0 else 0.0
+    return np.uint32(np.int64((inside if inside < extent * _ALMOST else extent * _ALMOST) * (1.0 / space.tile)))
 
 
 @system(Stage.SENSE)
@@ -60,7 +62,7 @@ def fill_grid(
     grid: Grid, things: Query[Pose, Presence], pose: Table[Pose], presence: Table[Presence], space: Space, world: World
 ) -> None:
     members, row_start, left_of = grid.members[world], grid.row_start[world], grid.left_of[world]
-    rows, columns = len(row_start) - 2, left_of.shape[1] - 1
+    columns = left_of.shape[1] - 1
     if len(things) > len(members):
         raise ValueError("more entities than the grid was sized for")
     count = 0
@@ -71,7 +73,7 @@ def fill_grid(
     # A counting sort by row. Placing the members shifts each row's start into its final slot.
     row_start[:] = 0
     for index in range(count):
-        row_start[_tile_of(pose[grid.found[index].entity].y, space, rows) + 2] += 1
+        row_start[_tile_of(pose[grid.found[index].entity].y, space.height, space) + 2] += 1
     above = 0
     for row in range(len(row_start)):
         above += row_start[row]
@@ -83,11 +85,11 @@ def fill_grid(
     for index in range(count):
         thing = grid.found[index].entity
         x, y = pose[thing].x, pose[thing].y
-        slot = _tile_of(y, space, rows) + 1
+        slot = _tile_of(y, space.height, space) + 1
         rank = row_start[slot]
         row_start[slot] += 1
         members[rank].x, members[rank].y, members[rank].entity = x, y, thing
-        left_of[rank >> 6, _tile_of(x, space, columns) + 1] |= _ONE << np.uint64(rank & 63)
+        left_of[rank >> 6, _tile_of(x, space.width, space) + 1] |= _ONE << np.uint64(rank & 63)
     for word in range(words):
         seen = _NONE
         for column in range(columns + 1):
@@ -101,7 +103,7 @@ def index_by(tag: type, grid: Any) -> System:
 
 
 @kernel
-def _span(centre: float, reach: float, extent: float, wraps: bool, space: Space, tiles: int) -> tuple[Any, Any, Any]:
+def _span(centre: float, reach: float, extent: float, wraps: bool, space: Space) -> tuple[Any, Any, Any]:
     """Tile bounds along one axis, and a mask that inverts them if the span crosses the edge."""
     low, high, inverted = centre - reach, centre + reach, _NONE
     if wraps and (low < 0.0 or high >= extent):
@@ -109,7 +111,7 @@ def _span(centre: float, reach: float, extent: float, wraps: bool, space: Space,
             low, high = 0.0, extent
         else:
             low, high, inverted = (low + extent, high, _ALL) if low < 0.0 else (low, high - extent, _ALL)
-    return _tile_of(low, space, tiles), np.uint32(_tile_of(high, space, tiles) + 1), inverted
+    return _tile_of(low, extent, space), np.uint32(_tile_of(high, extent, space) + 1), inverted
 
 
 @kernel
@@ -138,20 +140,20 @@ def gather(grid: Grid, space: Space, world: int, x: float, y: float, reach: floa
     """Put the members within `reach` of (x, y) into `grid.found`, and return how many."""
     members, row_start, left_of = grid.members[world], grid.row_start[world], grid.left_of[world]
     rows, columns = len(row_start) - 2, left_of.shape[1] - 1
-    left, right, invert_columns = _span(x, reach, space.width, space.wraps_x, space, columns)
-    top, bottom, invert_rows = _span(y, reach, space.height, space.wraps_y, space, rows)
+    left, right, invert_columns = _span(x, reach, space.width, space.wraps_x, space)
+    top, bottom, invert_rows = _span(y, reach, space.height, space.wraps_y, space)
     begin, end = np.int64(row_start[top]), np.int64(row_start[bottom])
     first_rank, last_rank = (np.int64(0), np.int64(row_start[rows])) if invert_rows else (begin, end)
-    count = np.uint32(0)
-    for word in range(first_rank >> 6, (last_rank >> 6) + 1):
+    count, limit, found = np.uint32(0), reach * reach, grid.found
+    for word in range(np.uint32(first_rank >> 6), np.uint32((last_rank >> 6) + 1)):
         in_columns = left_of[word, left] ^ left_of[word, right] ^ invert_columns
-        in_rows = _lowest_bits(begin - 64 * word) ^ _lowest_bits(end - 64 * word) ^ invert_rows
+        in_rows = _lowest_bits(begin - 64 * np.int64(word)) ^ _lowest_bits(end - 64 * np.int64(word)) ^ invert_rows
         ranks = in_columns & in_rows & left_of[word, columns]
         while ranks:
-            member = members[np.uint32(64 * word + np.int64(trailing_zeros(ranks)))]
+            member = members[np.uint64(64) * word + trailing_zeros(ranks)]
             ranks &= ranks - _ONE
-            near = grid.found[count]
+            near = found[count]
             dx, dy = offset(space, x, y, member.x, member.y)
             near.x, near.y, near.entity = dx, dy, member.entity
-            count = np.uint32(count + (dx * dx + dy * dy <= reach * reach))
+            count = np.uint32(count + (dx * dx + dy * dy <= limit))
     return int(np.int64(count))

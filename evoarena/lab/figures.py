@@ -56,7 +56,13 @@ def _panels(count: int, height: float = 3.0, across: int = 3) -> tuple[Figure, l
 
 def _legend(figure: Figure, handles: dict[str, Any]) -> None:
     labels = [f" {textwrap.shorten(name, 60)}" for name in handles]  # matplotlib hides a label that starts with "_"
-    figure.legend(handles.values(), labels, loc="outside upper center", ncols=6 if sum(map(len, labels)) < 110 else 2)
+    figure.legend(
+        handles.values(),
+        labels,
+        loc="outside upper center",
+        markerscale=1.5,
+        ncols=6 if sum(map(len, labels)) < 110 else 2,
+    )
 
 
 def curves(frame: pd.DataFrame, x: str = "generation") -> Figure:

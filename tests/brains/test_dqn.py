@@ -63,12 +63,12 @@ def test_stacked_updates_equal_separate_autograd_learners():
     optimisers = [torch.optim.Adam(module.parameters(), 1e-3) for module in online]
     for _ in range(5):
         batch, acted = brain.learner.batch, rng.integers(3, size=(3, 16))
-        for array in batch:
+        for array in batch[:5]:
             array[:] = rng.normal(size=array.shape)
         batch.acted[:] = np.eye(3)[acted].transpose(0, 2, 1) / 16
         brain.learner.update()
         for row, optimiser in enumerate(optimisers):
-            before, after, _, returns, discounts = (torch.tensor(array[row].T) for array in batch)
+            before, after, _, returns, discounts = (torch.tensor(array[row].T) for array in batch[:5])
             goals = (returns[:, 0] + discounts[:, 0] * targets[row](after).amax(1)).detach()
             optimiser.zero_grad()
             torch.nn.functional.smooth_l1_loss(online[row](before)[range(16), acted[row]], goals).backward()
@@ -91,7 +91,7 @@ def test_children_start_from_a_parents_weights_unless_told_not_to(inherit):
 def test_learning_through_copies_as_on_a_gpu_gives_the_same_weights(monkeypatch):
     def trained():
         brain, rng = learners(2, batch=4), np.random.default_rng(0)
-        for array in brain.learner.batch:
+        for array in brain.learner.batch[:5]:
             array[:] = rng.normal(size=array.shape)
         brain.learner.update()
         brain.inherit(np.array([1, 1]), rng)

@@ -8,14 +8,15 @@ import numpy as np
 from ecs.clock import Episode
 from evoarena.games.arena.state import Tank
 from evoarena.games.game import Scene
-from evoarena.games.shapes import BACKGROUND, FLOOR, GOOD, TEXT, WALL, Box, Circle, Line, Shape, badge, blend
+from evoarena.games.shapes import FLOOR, GOOD, TEXT, WALL, Box, Circle, Line, Shape, badge, blend
 from maps.tiles import TileMap
 from systems.pickups import Pickup
 from systems.space import Collider, Pose, Presence, Space, Velocity
 from systems.weapons import Projectile, Weapon
 
-_BLAST_TICKS = 24
-_TRAIL_TICKS = 2.5
+_BLAST_TICKS = 16
+_TRAIL_TICKS = 1.5
+_OUTLINE = 0.08  # tiles around a hull, so that the smallest still shows its shape
 _blend = functools.cache(blend)
 
 
@@ -73,10 +74,9 @@ def _tanks(scene: Scene) -> list[Shape]:
     shapes: list[Shape] = []
     for look, pose, radius, ammo, tank in zip(scene.looks, *(column.tolist() for column in columns), strict=True):
         (x, y, facing_x, facing_y), (_, died_tick, died_x, died_y) = pose, tank
-        barrel = [(x, y), (x + facing_x * (radius + 0.4), y + facing_y * (radius + 0.4))]
-        shapes.append(badge(look, x, y, radius, facing_x, facing_y))
-        shapes.append(Line(barrel, TEXT if ammo else _blend(TEXT, FLOOR, 0.6), 0.13))
-        shapes.append(Circle(x, y, 0.4 * radius, BACKGROUND))
+        barrel = [(x + facing_x * reach, y + facing_y * reach) for reach in (0.0, radius + 0.45)]
+        shapes.append(Line(barrel, TEXT if ammo else _blend(TEXT, FLOOR, 0.6), 0.12))
+        shapes.append(badge(look, x, y, radius + _OUTLINE, facing_x, facing_y))
         if (age := (tick - died_tick) / _BLAST_TICKS) < 1:
             shapes += _blast(died_x, died_y, age, look.colour)
     return shapes

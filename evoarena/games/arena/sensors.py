@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ecs.agents import Senses, flag, sensor
 from ecs.clock import Stage
 from ecs.jit import kernel
@@ -10,13 +12,14 @@ from ecs.system import Query, Table, World, system
 from evoarena.games.arena.state import Tank
 from systems.collision import contact_time
 from systems.grid import Grid, PickupGrid, ProjectileGrid, TargetGrid, gather
-from systems.perception import nearest_found, sighting, wall_nearness
+from systems.perception import find_nearest, sighting, wall_nearness
 from systems.space import Collider, Pose, Space, Velocity, relative
 from systems.walls import Walls, is_clear, ray_length
-from systems.weapons import NOBODY, Projectile, Weapon, can_fire
+from systems.weapons import Projectile, Weapon, can_fire
 
 _DIAGONAL = math.sqrt(0.5)
 _FULL_AMMO = 10.0  # rounds that read as 1
+_LONGEST_STEP = 0.5  # tiles
 _DANGER_MARGIN = 0.15  # tiles by which a bullet may miss and still count as incoming
 
 
@@ -59,15 +62,18 @@ class Sight(NamedTuple):
 
 
 @kernel
-def _distance_to_enemy_ahead(me: int, at: Pose, enemies: Grid, count: int, collider: Table[Collider]) -> float:
-    """To the nearest gathered hull that the barrel's line crosses; inf if there is none."""
-    nearest = math.inf
+def _scan_enemies(me: int, at: Pose, enemies: Grid, count: int, collider: Table[Collider]) -> tuple[int, float]:
+    """Which gathered enemy is nearest, or -1; and how far off is the first hull on the barrel's line, or inf."""
+    nearest, least, in_front = -1, math.inf, math.inf
     for index in range(count):
-        enemy = enemies.found[index]
+        enemy = enemies.found[np.uint32(index)]
         ahead, right = relative(at, enemy.x, enemy.y)
-        in_line = (ahead > 0.0) & (abs(right) < collider[enemy.entity].radius) & (enemy.entity != me)
-        nearest = min(nearest, ahead if in_line else math.inf)
-    return nearest
+        is_other = enemy.entity != me
+        squared = ahead * ahead + right * right
+        nearest, least = (index, squared) if is_other & (squared < least) else (nearest, least)
+        in_line = is_other & (ahead > 0.0) & (abs(right) < collider[enemy.entity].radius)
+        in_front = ahead if in_line & (ahead < in_front) else in_front
+    return nearest, in_front
 
 
 @kernel
@@ -105,7 +111,7 @@ def _sense_bullets(
     """Reports the nearest of the bullets on course to hit or, with none, the nearest of the rest."""
     chosen, least = -1, math.inf
     for index in range(count):
-        bullet = bullets.found[index]
+        bullet = bullets.found[np.uint32(index)]
         shot, motion = projectile[bullet.entity], velocity[bullet.entity]
         misses = contact_time(-bullet.x, -bullet.y, motion.x, motion.y, radius + _DANGER_MARGIN) > shot.ticks_left
         order = bullet.x**2 + bullet.y**2 + misses * 2.0 * reach**2
@@ -149,8 +155,8 @@ def perceive(
         mine.stalled = (velocity[me].x == 0.0) & (velocity[me].y == 0.0)
 
         count = gather(enemies, space, world, at.x, at.y, reach)
-        _sense_enemy(mine, at, enemies, nearest_found(enemies, count, me), reach, pose, velocity)
-        distance = _distance_to_enemy_ahead(me, at, enemies, count, collider)
+        nearest, distance = _scan_enemies(me, at, enemies, count, collider)
+        _sense_enemy(mine, at, enemies, nearest, reach, pose, velocity)
         mine.enemy_in_line_of_fire = (
             distance <= sight.bullet_range
             and ray_length(walls, at.x, at.y, at.facing_x, at.facing_y, distance) == distance
@@ -159,9 +165,8 @@ def perceive(
         count = gather(bullets, space, world, at.x, at.y, reach)
         _sense_bullets(mine, me, at, collider[me].radius, bullets, count, reach, projectile, velocity)
 
-        count = gather(packs, space, world, at.x, at.y, reach)
-        mine.pack_near, mine.pack_ahead, mine.pack_right = sighting(
-            at, packs, nearest_found(packs, count, NOBODY), reach
-        )
+        last_distance = (1.0 - mine.pack_near) * reach
+        nearest = find_nearest(packs, space, world, at, reach, last_distance + _LONGEST_STEP)
+        mine.pack_near, mine.pack_ahead, mine.pack_right = sighting(at, packs, nearest, reach)
 
         _sense_walls(mine, at, walls, min(sight.feeler_length, reach))
