@@ -32,7 +32,7 @@ def _vocabulary(interface: Interface) -> list[Node]:
 
 class GpBrain(Brain):
     kind = "gp"
-    solo_defaults = {"optimiser": "ga"}
+    solo_defaults = {"optimiser": "ga", "gp": {"mutation": 0.8, "keep_old": 0.5}}
 
     def __init__(self, interface: Interface, settings: BrainSettings, size: int) -> None:
         super().__init__(interface, settings, size)

@@ -52,10 +52,10 @@ class GpSettings(Section):
     max_depth: int = Field(7, ge=1, le=MAX_DEPTH)
     max_nodes: int = Field(41, ge=3, le=MAX_NODES)
     initial_depth: int = Field(3, ge=1, le=8)
-    mutation: Probability = 0.65
+    mutation: Probability = 0.45
     mutation_depth: int = Field(2, ge=0, le=8)  # of a new subtree
     descent: Probability = 0.6  # of going one level deeper to find the place for it
-    keep_old: Probability = 0.5
+    keep_old: Probability = 0.8
     crossover: Probability = 0.0
 
 

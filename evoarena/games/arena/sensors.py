@@ -26,12 +26,13 @@ _DANGER_MARGIN = 0.15  # tiles by which a bullet may miss and still count as inc
 class TankSenses(Senses):
     """`near` is 1 at the tank and 0 at the edge of awareness; `ahead` and `right` give the bearing."""
 
-    ammo: float = sensor(thresholds=(0.0,))
+    ammo: float = sensor(thresholds=())
     can_fire: float = flag(weight=0)
-    enemy_in_line_of_fire: float = flag(weight=4)
+    enemy_in_line_of_fire: float = flag(weight=0)
+    clear_shot: float = flag(weight=4)  # both of those at once, which a tree would need two tests for
     enemy_near: float = sensor(thresholds=())
     enemy_ahead: float = sensor(-1, 1, (0.9,))
-    enemy_right: float = sensor(-1, 1, (0.0,))
+    enemy_right: float = sensor(-1, 1, ())
     enemy_facing_me: float = sensor(-1, 1, ())
     enemy_moving_right: float = sensor(-1, 1, ())  # in fifths of a tile a tick
     bullet_incoming: float = flag()
@@ -41,7 +42,6 @@ class TankSenses(Senses):
     pack_near: float = sensor(thresholds=())
     pack_ahead: float = sensor(-1, 1, (0.8, 0.95))
     pack_right: float = sensor(-1, 1, (0.2,))
-    stalled: float = flag(weight=0)  # it did not move on the last tick
     wall_ahead: float = sensor(thresholds=(0.6,))
     wall_left: float = sensor(thresholds=())
     wall_right: float = sensor(thresholds=())
@@ -152,7 +152,6 @@ def perceive(
     for me in tanks:
         at, reach, mine = pose[me], tank[me].awareness, senses[me]
         mine.ammo, mine.can_fire = min(weapon[me].ammo * (1.0 / _FULL_AMMO), 1.0), can_fire(weapon[me])
-        mine.stalled = (velocity[me].x == 0.0) & (velocity[me].y == 0.0)
 
         count = gather(enemies, space, world, at.x, at.y, reach)
         nearest, distance = _scan_enemies(me, at, enemies, count, collider)
@@ -161,6 +160,7 @@ def perceive(
             distance <= sight.bullet_range
             and ray_length(walls, at.x, at.y, at.facing_x, at.facing_y, distance) == distance
         )
+        mine.clear_shot = mine.enemy_in_line_of_fire * mine.can_fire
 
         count = gather(bullets, space, world, at.x, at.y, reach)
         _sense_bullets(mine, me, at, collider[me].radius, bullets, count, reach, projectile, velocity)

@@ -43,7 +43,7 @@ class ArenaRules(Rules):
     deaths_per_tank: float = Field(2.5, gt=0, le=10**9)  # that end a generation
     packs_per_tank: float = Field(1.0, ge=0, le=10)
     pack_ammo: int = Field(5, ge=0, le=1000)
-    pack_radius: float = Field(0.45, gt=0, le=2)
+    pack_radius: float = Field(0.4, gt=0, le=2)
     respawn_ammo: int = Field(2, ge=0, le=1000)
     respawn_clearance: float = Field(6.0, ge=0, le=64)  # from other tanks, where there is such a place
     magazine: Annotated[list[float], gene_range(1, 1000)] = [6.0, 14.0]  # of the smallest hull and the largest

@@ -37,14 +37,14 @@ _AHEAD, _RIGHT, _X, _Y, _NEAREST = range(5)  # the rows of a course
 class RadarSenses(Senses):
     # About 1 if a rock is on that course now, falling to 0 as the rock is further off it or later.
     danger_coasting: float = sensor(thresholds=(0.1, 0.4))
-    # The same for the other courses, less the danger of coasting.
-    danger_thrusting: float = sensor(-1, 1, (-0.2, -0.05))
-    danger_bearing_left: float = sensor(-1, 1, (-0.1,))
-    danger_bearing_right: float = sensor(-1, 1, (-0.1,))
-    danger_hard_left: float = sensor(-1, 1, ())
-    danger_hard_right: float = sensor(-1, 1, ())
-    danger_about_left: float = sensor(-1, 1, ())
-    danger_about_right: float = sensor(-1, 1, ())
+    # The same for the other courses, less the danger of coasting. The ranges are typical, not limits.
+    danger_thrusting: float = sensor(-0.3, 0.3, (-0.2, -0.05))
+    danger_bearing_left: float = sensor(-0.3, 0.3, (-0.1,))
+    danger_bearing_right: float = sensor(-0.3, 0.3, (-0.1,))
+    danger_hard_left: float = sensor(-0.3, 0.3, ())
+    danger_hard_right: float = sensor(-0.3, 0.3, ())
+    danger_about_left: float = sensor(-0.3, 0.3, ())
+    danger_about_right: float = sensor(-0.3, 0.3, ())
     # Bearings are to where a rock will be when a bullet could be there. Rocks that a bullet in
     # flight will hit are left out. The threat is the rock that will hit first.
     threat_soon: float = sensor(thresholds=(0.0,))
