@@ -21,11 +21,10 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NewType, TypeVar, TypeVarTuple, get_origin
 
-import numba
-
 from ecs.clock import STARTING, Stage
 from ecs.components import WorldState
 from ecs.jit import kernel
+from ecs.packing import packed_call, read_at, write_at
 
 Kind = TypeVar("Kind")
 Kinds = TypeVarTuple("Kinds")
@@ -84,14 +83,9 @@ class System:
 
     def bind(self, episodes: Any, arguments: list[Any]) -> Callable[[], None]:
         """One call that runs the system in every world that takes part in its stage."""
-        if not self.spans_worlds:
-            arguments = [episodes, self.stage.phases, *arguments]
-        runner = _runner(self.function, self.compiled, self.spans_worlds)
-        if self.compiled:
-            # Calling the compiled entry point skips numba's type checks, which cost more than
-            # most kernels do. The arguments cannot change type until the next bind.
-            runner = runner.compile(tuple(map(numba.typeof, arguments)))
-        call = functools.partial(runner, *arguments)
+        arguments = [episodes, self.stage.phases, *arguments]
+        writer, runner = _runners(self.function, self.compiled, self.spans_worlds)
+        call = packed_call(writer, runner, arguments) if self.compiled else functools.partial(runner, arguments)
         if self.stage is not Stage.START or len(episodes) > _FEW_WORLDS:
             return call
         phases = memoryview(episodes["phase"])  # so few are quicker to look at than a kernel is to call
@@ -123,28 +117,39 @@ def _needs_of(function: Callable[..., None]) -> dict[str, Any]:
     return {name: parameter.annotation for name, parameter in parameters.items()}
 
 
+_RUNNERS = """\
+def {name}_writer(_address, {parameters}):
+    _write(_address, ({parameters}))
+def {name}_runner(_address):
+    {parameters} = _read(_address)
+    for _world in range({turns}):
+        if {takes_part}:
+            _step({arguments})
+"""
+
+
 @functools.cache
-def _runner(function: Callable[..., None], compiled: bool, spans_worlds: bool) -> Any:
-    prepare: Callable[[Any], Any] = kernel if compiled else lambda plain: plain
-    if spans_worlds:
-        return prepare(function)
-    # The loop over worlds is written out as source, because numba cannot cache a function that
-    # receives or closes over another.
-    parameters, arguments = [], []
-    for name, need in _needs_of(function).items():
-        if need is World:
-            arguments.append("_world")
-        else:
-            parameters.append(name)
-            arguments.append(f"{name}[_world]" if get_origin(need) is Table or is_world_state(need) else name)
-    name = f"{function.__name__}_in_each_world"
-    source = (
-        f"def {name}(_episodes, _phases, {', '.join(parameters)}):\n"
-        f"    for _world in range(len(_episodes)):\n"
-        f"        if _episodes[_world].phase & _phases:\n"
-        f"            _step({', '.join(arguments)})\n"
+def _runners(function: Callable[..., None], compiled: bool, spans_worlds: bool) -> tuple[Any, Any]:
+    """A function that stores a system's arguments, and one that calls the system with them in each world.
+
+    They are written out as source, because numba cannot cache a function that receives or closes over another.
+    """
+    needs, code = _needs_of(function), function.__code__
+
+    def argument(name: str) -> str:
+        if needs[name] is World:
+            return "_world"
+        return f"{name}[_world]" if get_origin(needs[name]) is Table or is_world_state(needs[name]) else name
+
+    source = _RUNNERS.format(
+        name=code.co_name,
+        parameters=", ".join(["_episodes", "_phases", *(name for name, need in needs.items() if need is not World)]),
+        turns="1" if spans_worlds else "len(_episodes)",
+        takes_part="True" if spans_worlds else "_episodes[_world].phase & _phases",
+        arguments=", ".join(needs if spans_worlds else map(argument, needs)),
     )
-    namespace: dict[str, Any] = {"_step": prepare(function), "__name__": function.__module__}
-    code = function.__code__
+    prepare: Callable[[Any], Any] = kernel if compiled else lambda plain: plain
+    namespace: dict[str, Any] = {"__name__": function.__module__, "_step": prepare(function), "_write": write_at}
+    namespace["_read"] = read_at if compiled else tuple
     exec(compile("\n" * (code.co_firstlineno - 1) + source, code.co_filename, "exec"), namespace)
-    return prepare(namespace[name])
+    return prepare(namespace[f"{code.co_name}_writer"]), prepare(namespace[f"{code.co_name}_runner"])

@@ -43,7 +43,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def check_format(path: Path, version: Any, what: str, newest: int) -> None:
     if type(version) is not int or version < 1:
-        raise UsageError(f"{path}: not a {what}; it has no format number")
+        raise UsageError(f"{path}: not a {what}; its 'format' must be a whole number, such as 1")
     if version > newest:
         raise UsageError(
             f"{path}: {what} format {version} is newer than this release reads ({newest}); upgrade evoarena"

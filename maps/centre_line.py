@@ -13,6 +13,7 @@ _FEWEST_POINTS = 4
 _COLUMNS = "x, y, width to the right, width to the left"
 _HEADINGS = (r"(pos_?)?x(\b|_).*", r"(pos_?)?y(\b|_).*", r".*right.*", r".*left.*")
 _NUMBER_LIKE = re.compile(r"[-+−]?[.,]?\d[\d.,'’\s]*(e[-+]?\d+)?", re.IGNORECASE)  # noqa: RUF001
+_COMMENT = re.compile(r"#(?!#*$|[A-Z/0]+[!?]$|N/A$)|#$")  # but not a spreadsheet's #VALUE!, #N/A or ####
 _Rows = list[tuple[int, list[str]]]  # line number and cells
 
 
@@ -26,7 +27,7 @@ def read_centre_line(name: str, text: str) -> NDArray[np.float64]:
     data = [
         (line, cells)
         for line, cells in rows[first:]
-        if not cells[0].startswith("#") and cells != (rows[first - 1][1] if first else None)
+        if not _COMMENT.match(cells[0]) and cells != (rows[first - 1][1] if first else None)
     ]
     if not _FEWEST_POINTS <= len(data) <= MAX_POINTS:
         raise MapError(f"{name}: {len(data):,} points; a track takes {_FEWEST_POINTS} to {MAX_POINTS:,}")
@@ -66,7 +67,7 @@ def _cells(name: str, text: str) -> _Rows:
 def _is_data(cells: list[str]) -> bool:
     filled = [cell for cell in cells if cell]
     numbers = sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in filled)
-    return numbers >= max(2, len(filled) / 2) and not filled[0].startswith("#")
+    return numbers >= max(2, len(filled) / 2) and not _COMMENT.match(filled[0])
 
 
 def _find_columns(name: str, heading: list[str], cells: list[str]) -> list[int]:

@@ -75,7 +75,7 @@ class TrainingShow(Show):
         readings["episodes"] = f"{self.match.finished_episodes:,}"
         if self.run.history:
             name = next(iter(self.game.tally.defaults))
-            readings[f"best {name.replace('_', ' ')}"] = short(max(row[f"best_{name}"] for row in self.run.history))
+            readings[f"best {name.partition('_')[0]}"] = short(max(row[f"best_{name}"] for row in self.run.history))
         return readings
 
     def draw_panel(self, surface: pygame.Surface, area: pygame.Rect) -> None:

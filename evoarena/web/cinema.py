@@ -64,7 +64,7 @@ class Screening:
                     "caption": "   ".join(
                         f"{name} {value}" for name, value in game.status(scene, None if game.field else 0).items()
                     ),
-                    "shapes": encoded(game.draw(scene)),
+                    "shapes": encoded([*game.draw(scene), *([] if game.field else game.marker(scene, 0))]),
                 }
                 for scene in scenes
             ]

@@ -67,6 +67,8 @@ def test_widths_lie_on_the_drivers_own_sides():
             "# s_m; x_m; y_m; psi_rad; kappa_radpm; vx_mps; ax_mps2\n" + lines(np.c_[POINTS, POINTS[:, :3]], "; "),
             "race line",
         ),
+        (lines().replace("1500.000", "#VALUE!", 1), "line 1: '#VALUE!'"),
+        (lines() + "#N/A,#N/A,#N/A,#N/A\n", "line 25: '#N/A'"),
         (lines(POINTS[:3]), "3 points"),
         (lines().replace("40.500", "wide", 1), "line 1: 'wide'"),
         (lines().replace("40.500", "", 1), "line 1: ''"),

@@ -65,7 +65,7 @@ class Asteroids(Game[AsteroidsRules]):
     endings = referee.ENDINGS
     milestone = ("survival_seconds", 30.0)
     worlds = 64
-    wall = 6
+    wall = 4
     key_help = "left/right: turn   up: thrust   space: shoot"
 
     def __init__(self, rules: AsteroidsRules, source: None = None) -> None:

@@ -11,7 +11,7 @@ from ecs.agents import Observation, Senses, flag, sensor
 from ecs.clock import Stage
 from ecs.components import Buffer
 from ecs.jit import kernel
-from ecs.lanes import WIDTH, load, maximum, minimum, multiply_add, splat, store
+from ecs.lanes import WIDTH, load, minimum, multiply_add, splat, store
 from ecs.system import Query, Table, World, system
 from evoarena.games.asteroids.referee import Rock
 from systems.collision import contact_time
@@ -21,30 +21,27 @@ from systems.space import Collider, Pose, Presence, Space, Velocity, offset, rel
 from systems.weapons import Projectile, Weapon, can_fire
 
 # Each course but the first, which coasts: turn for so many ticks (left is negative), then thrust.
-_TURN_TICKS = np.array([0, 0, -10, 10, -25, 25, -45, 45])
+_TURN_TICKS = np.array([0, 0, -12, 12, -30, 30])
 _COURSES = len(_TURN_TICKS)
 _THRUST_TICKS = 25
 _STEP = 5  # ticks between a course's samples, of which there are WIDTH
 _TIMES = _STEP * np.arange(1, WIDTH + 1, dtype=np.float32)
 _URGENCY = (1 - _TIMES / (_TIMES[-1] + 4 * _STEP)).astype(np.float32)
-_DEEPEST = -0.25  # a direct hit reads a little higher than a graze
-_MARGIN = 18.0  # pixels of gap at which danger falls to 0
+_MARGIN = 15.0  # pixels of gap at which danger falls to 0
 _SPEED_SCALE, _NEAR = 2.0, 200.0  # the speed that reads as 1; the gap at which nearness falls to 0
 _FINE_AIM = 8.0  # an eighth of a radian off the nose reads as 1
 _AHEAD, _RIGHT, _X, _Y, _NEAREST = range(5)  # the rows of a course
 
 
 class RadarSenses(Senses):
-    # About 1 if a rock is on that course now, falling to 0 as the rock is further off it or later.
+    # 1 if a rock is on that course now, falling to 0 as the rock is further off it or later.
     danger_coasting: float = sensor(thresholds=(0.1, 0.4))
     # The same for the other courses, less the danger of coasting. The ranges are typical, not limits.
-    danger_thrusting: float = sensor(-0.3, 0.3, (-0.2, -0.05))
-    danger_bearing_left: float = sensor(-0.3, 0.3, (-0.1,))
-    danger_bearing_right: float = sensor(-0.3, 0.3, (-0.1,))
-    danger_hard_left: float = sensor(-0.3, 0.3, ())
-    danger_hard_right: float = sensor(-0.3, 0.3, ())
-    danger_about_left: float = sensor(-0.3, 0.3, ())
-    danger_about_right: float = sensor(-0.3, 0.3, ())
+    danger_thrusting: float = sensor(-0.5, 0.5, (-0.2, -0.05))
+    danger_bearing_left: float = sensor(-0.5, 0.5, (-0.1,))
+    danger_bearing_right: float = sensor(-0.5, 0.5, (-0.1,))
+    danger_hard_left: float = sensor(-0.5, 0.5, ())
+    danger_hard_right: float = sensor(-0.5, 0.5, ())
     # Bearings are to where a rock will be when a bullet could be there. Rocks that a bullet in
     # flight will hit are left out. The threat is the rock that will hit first.
     threat_soon: float = sensor(thresholds=(0.0,))
@@ -52,7 +49,10 @@ class RadarSenses(Senses):
     threat_right: float = sensor(-1, 1, (-0.2, 0.2))
     # The target is the rock that needs the least turning, counting distance against it.
     target_right: float = sensor(-1, 1, (-0.2, 0.0, 0.2))
+    fragment_right: float = sensor(-1, 1, (0.0,))  # the same among the rocks that are not of the largest size
+    fragments: float = sensor(thresholds=())  # how many of those there are, in twenties
     rock_in_line_of_fire: float = flag(weight=3)
+    largest_in_line_of_fire: float = flag(weight=0)  # that rock is of the largest size
     splinters_near: float = sensor(thresholds=())  # that rock's nearness, if it is large enough to split
     can_fire: float = flag(weight=0)
     speed_ahead: float = sensor(-1, 1, (0.3,))
@@ -116,21 +116,18 @@ def sense_courses(
                 multiply_add(load(_TIMES, 0), velocity[near.entity].x, near.x),
                 multiply_add(load(_TIMES, 0), velocity[near.entity].y, near.y),
             )
-            touching = collider[ship].radius + collider[near.entity].radius
-            scale = 1.0 / ((touching + _MARGIN) ** 2 - touching**2)  # so that a gap is 0 at a touch and 1 at the margin
+            scale = 1.0 / (collider[ship].radius + collider[near.entity].radius + _MARGIN) ** 2
             for course in range(_COURSES):
                 plot = plots[course]
                 dx, dy = x - load(plot[_X], 0), y - load(plot[_Y], 0)
                 store(
                     plot[_NEAREST],
                     0,
-                    minimum(
-                        load(plot[_NEAREST], 0), multiply_add(dx, dx, multiply_add(dy, dy, -(touching**2))) * scale
-                    ),
+                    minimum(load(plot[_NEAREST], 0), multiply_add(dx, dx, dy * dy) * scale),
                 )
         for course in range(_COURSES):
             dangers = plots[course, _NEAREST]
-            store(dangers, 0, (splat(1.0) - maximum(load(dangers, 0), _DEEPEST)) * load(_URGENCY, 0))
+            store(dangers, 0, (splat(1.0) - load(dangers, 0)) * load(_URGENCY, 0))
             worst = np.float32(0.0)
             for sample in range(WIDTH):
                 worst = max(worst, dangers[sample])
@@ -176,7 +173,8 @@ def sense_targets(
         at, own, gun, seen = pose[ship], velocity[ship], weapon[ship], senses[ship]
         soonest, easiest, first_hit = 2.0 * _TIMES[-1], math.inf, gun.flight_ticks
         seen.threat_soon = seen.threat_ahead = seen.threat_right = seen.target_right = 0.0
-        seen.rock_in_line_of_fire = seen.splinters_near = 0.0
+        seen.rock_in_line_of_fire = seen.largest_in_line_of_fire = seen.splinters_near = seen.fragment_right = 0.0
+        easiest_fragment, fragments = math.inf, 0
         for index in range(gather_all(rocks, space, world, at.x, at.y)):
             near = rocks.found[index]
             motion, size, distance = (
@@ -198,7 +196,9 @@ def sense_targets(
                 gun.muzzle_speed * at.facing_y - motion.y,
                 size,
             )
-            matters = (impact < soonest) | (effort < easiest) | (hit < first_hit)
+            is_fragment = rock[near.entity].size > 0
+            fragments += is_fragment
+            matters = (impact < soonest) | (effort < (easiest_fragment if is_fragment else easiest)) | (hit < first_hit)
             if not matters or _is_doomed(near.entity, gun, pose, velocity, collider, projectile, presence, space):
                 continue
             side = min(max(_FINE_AIM * right * inverse, -1.0), 1.0) if ahead > 0.0 else math.copysign(1.0, right)
@@ -207,8 +207,10 @@ def sense_targets(
                 seen.threat_ahead, seen.threat_right = ahead * inverse, side
             if effort < easiest:
                 easiest, seen.target_right = effort, side
+            if is_fragment and effort < easiest_fragment:
+                easiest_fragment, seen.fragment_right = effort, side
             if hit < first_hit:
-                first_hit, seen.rock_in_line_of_fire = hit, 1.0
+                first_hit, seen.rock_in_line_of_fire, seen.largest_in_line_of_fire = hit, 1.0, not is_fragment
                 seen.splinters_near = max(1.0 - distance / _NEAR, 0.0) * (rock[near.entity].size < 2)
-        seen.can_fire = can_fire(gun)
+        seen.can_fire, seen.fragments = can_fire(gun), fragments / 20
         seen.speed_ahead, seen.speed_right = relative(at, own.x / _SPEED_SCALE, own.y / _SPEED_SCALE)

@@ -88,7 +88,7 @@ TUNED: dict[str, Any] = {
     "weights": {"initial": 0.05},
     "fitness": {"point": 0.005},
     "optimiser": "es",
-    "es": {"sigma": 0.15, "learning_rate": 0.08, "decay": 0.004},
+    "es": {"sigma": 0.15, "learning_rate": 0.08, "decay": 0.0},
     "population": 49,
     "episodes": 3,
     "retest": {"candidates": 6, "episodes": 60},

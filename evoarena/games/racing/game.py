@@ -126,14 +126,11 @@ class Racing(Game[RacingRules]):
         worth = self.rules.fitness
         travelled = results["distance"] if worth.speed_measure == "distance" else self._progress(results)
         failed = np.isin(results.endings, (referee.CRASH, referee.STALLED))[:, None]
-        # Under "progress" a failure forfeits the speed term, or a quick dash into a wall would pay.
-        speed = travelled / results.ticks * (1 if worth.speed_measure == "distance" else ~failed)
-        return (
-            worth.gate * results["gates"]
-            + worth.speed * speed
-            + worth.crash * failed
-            + worth.close_call * results["close_calls"]
-        )
+        # Close calls only eat into the speed term, or standing still would beat a bold first try.
+        pace = np.maximum(worth.speed * travelled / results.ticks + worth.close_call * results["close_calls"], 0.0)
+        # Under "progress" a failure forfeits that term, or a quick dash into a wall would pay.
+        pace = pace if worth.speed_measure == "distance" else pace * ~failed
+        return worth.gate * results["gates"] + pace + worth.crash * failed
 
     def metrics(self, results: Results) -> dict[str, Array]:
         return {
@@ -172,7 +169,7 @@ class Racing(Game[RacingRules]):
                 shapes.append(Line([(x, y), (x + free * dx, y + free * dy)], blend(GOOD, _ASPHALT, 0.4)))
         colour = WALL if scene(Episode).ending in (referee.CRASH, referee.STALLED) else scene.looks[0].colour
         outline = placed(_CAR, x, y, facing_x, facing_y, 1.2 * scene(Collider)[car].radius * self._magnification(scene))
-        return [*shapes, Polygon(outline, colour), Polygon(outline, BACKGROUND, 1)]
+        return [*shapes, Polygon(outline, BACKGROUND, 2), Polygon(outline, colour)]
 
     def marker(self, scene: Scene, seat: int) -> list[Shape]:
         car = scene.agents[seat]

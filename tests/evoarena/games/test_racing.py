@@ -100,3 +100,9 @@ def test_every_gene_has_a_cost():
     assert Table("racing", bodies=[[0.04, 0.06, 0.15]])[Collider].radius > usual[Collider].radius
     for body in ([0.025, 0.12, 0.15], [0.025, 0.06, 0.4]):
         assert Table("racing", bodies=[body])[Thruster].drag < usual[Thruster].drag
+
+
+def test_driving_into_a_wall_scores_above_standing_still():
+    bold, idle = Table("racing", text=RING), Table("racing", text=RING)
+    assert (bold.finish(FORWARD), idle.finish(0)) == ("crash", "stalled")
+    assert bold.game.fitness(bold.match.results()) > idle.game.fitness(idle.match.results())
