@@ -9,7 +9,7 @@ from evoarena.runs.folder import RunFolder
 from evoarena.web.cinema import Cinema
 from evoarena.web.server import LOOPBACK_NAMES, server_for
 
-_NICENESS = 19  # training, if it shares the machine, comes first
+_NICENESS = 10  # training comes first, but a tenth of a busy core still keeps the picture moving
 
 
 def serve(options: argparse.Namespace) -> None:

@@ -98,7 +98,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted.tolist()
 
 
-def verdict(result: Difference, adjusted_p: float, first: str, second: str) -> str:
+def verdict(result: Difference, adjusted_p: float, metric: str, first: str, second: str) -> str:
     if adjusted_p >= SIGNIFICANCE:
-        return f"No evidence of a difference between {first} and {second}."
-    return f"It is {'higher' if result.improvement.value > 0.5 else 'lower'} for {first} than for {second}."
+        return f"No evidence of a difference in {metric} between {first} and {second}."
+    return f"In {metric}, {first} is {'higher' if result.improvement.value > 0.5 else 'lower'} than {second}."

@@ -31,7 +31,8 @@ _METHOD = (
 @dataclasses.dataclass
 class Finding:
     question: str
-    measure: str
+    measure: str  # all that the two sides share
+    metric: str
     labels: tuple[str, str]
     values: tuple[pd.Series, pd.Series]  # by seed
     constant: bool  # the second side is a number, not runs
@@ -40,11 +41,9 @@ class Finding:
 
     @property
     def verdict(self) -> str:
-        return (
-            verdict(self.result, self.adjusted_p, *self.labels)
-            if self.result
-            else "Too few runs have this number to say."
-        )
+        if self.result is None:
+            return "Too few runs have this number to say."
+        return verdict(self.result, self.adjusted_p, self.metric, *self.labels)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,7 +64,7 @@ def _phrases(side: Side, conditions: int) -> dict[str, str]:
         "metric": metric
         + {"random": " relative to random's", "1000 ticks": " per 1,000 ticks"}.get(side.per or "", ""),
         "family": side.family or "",
-        "body": f"in the {side.body_of} body" if side.body_of else "",
+        "body": f"the {side.body_of} body" if side.body_of else "",
         "generations": generations,
         "condition": side.condition or "" if conditions > 1 else "",
     }
@@ -90,7 +89,7 @@ def _finding(study: Study, comparison: Comparison, measures: dict[str, dict[int,
         second, shared, first_label, second_label = (
             pd.Series(b, first.index, float),
             list(words.values()),
-            "the runs",
+            "the result",
             f"{b:g}",
         )
     paired = not isinstance(b, Side) or a.condition == b.condition
@@ -101,9 +100,16 @@ def _finding(study: Study, comparison: Comparison, measures: dict[str, dict[int,
         if min(len(first), len(second)) >= FEWEST_RUNS
         else None
     )
+    metric = words["metric"] if words["metric"] in shared else "value"
     labels = first_label or "the first", second_label or "the second"
     return Finding(
-        comparison.question, ", ".join(filter(None, shared)), labels, (first, second), not isinstance(b, Side), result
+        comparison.question,
+        ", ".join(filter(None, shared)),
+        metric,
+        labels,
+        (first, second),
+        not isinstance(b, Side),
+        result,
     )
 
 

@@ -8,12 +8,8 @@ from genome.morphology import BodySettings, Gene, Morphology
 from genome.trees import GpSettings, Node, Operation, Trees, nodes_of
 from genome.weights import LayerSize, Weights, WeightSettings
 
-VOCABULARY = [
-    Node(Operation.ACTION, 0),
-    Node(Operation.ACTION, 1),
-    Node(Operation.TEST, 0, 0.1),
-    Node(Operation.TEST, 1, 0.5),
-]
+VOCABULARY = [Node(Operation.ACTION, action) for action in range(5)]
+VOCABULARY += [Node(Operation.TEST, sensor, above) for sensor in range(10) for above in (0.1, 0.5)]
 BODIES = Morphology(
     [Gene("speed", 1, 3, 2), Gene("size", 0.1, 0.2, 0.1)], BodySettings(evolve=True, mutation=1, mutation_size=1)
 )
@@ -86,3 +82,9 @@ def test_layer_noise_is_as_wide_as_each_layer(rng):
         weights(mutation="layer_gaussian", mutation_rate=1, mutation_size=1).breed(parents, COUPLES, rng) - parents[0]
     )
     assert (noise[:, :30].std(), noise[:, 30:].std()) == pytest.approx((1, 0.1), rel=0.03)
+
+
+def test_no_tree_tests_what_an_earlier_test_has_settled(rng):
+    trees = Trees([*VOCABULARY[:2], Node(Operation.TEST, 0, 0.5)], GpSettings(initial_depth=4, mutation=1))
+    genomes = trees.breed(trees.sample(50, rng), rng.integers(50, size=(200, 2)), rng)
+    assert {len(nodes_of(genome)) for genome in genomes} == {1, 3}

@@ -59,7 +59,7 @@ def test_the_tidy_numbers_are_the_logs_own_even_while_the_run_goes_on(cli):
 
 def test_a_study_finds_a_real_difference_resumes_and_keeps_names_as_text(cli):
     Path("study.toml").write_text(STUDY)
-    assert f"It is lower for {HOSTILE} than for script." in cli("study", "study.toml", "--out", "out")
+    assert f"{HOSTILE} is lower than script." in cli("study", "study.toml", "--out", "out")
     assert "<script>" not in Path("out/report.html").read_text()
     assert rows_of("out/report/comparisons.csv")[0]["first"] == f"'{HOSTILE}"
     first, second, *_ = sorted(Path("out/runs").glob("*/seed_*"))
@@ -100,9 +100,9 @@ def test_a_study_measures_families_ratios_correlations_and_swaps(cli):
         (row["comparison"], row["side"], row["seed"]): float(row["value"]) for row in rows_of("out/report/runs.csv")
     }
     agents = evoarena.load_logs(next(Path("out/runs").glob("*/seed_1")), [1]).agents.groupby("family")["shots"].mean()
-    assert values["1", "the runs", "1"] == pytest.approx(agents["gp"] / agents["random"])
-    assert values["2", "the runs", "2"] == pytest.approx(1)
-    assert ("3", "in the mlp body", "1") in values
+    assert values["1", "the result", "1"] == pytest.approx(agents["gp"] / agents["random"])
+    assert values["2", "the result", "2"] == pytest.approx(1)
+    assert ("3", "the mlp body", "1") in values
 
 
 @pytest.mark.parametrize(

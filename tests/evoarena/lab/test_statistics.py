@@ -11,7 +11,7 @@ def test_a_planted_difference_is_found_and_measured(paired):
     assert np.mean([each.p_value < SIGNIFICANCE for each in results]) >= 0.9
     assert np.mean([each.difference.low < 2 < each.difference.high for each in results]) >= 0.85
     assert np.mean([each.improvement.value for each in results]) == pytest.approx(0.92, abs=0.03)
-    assert verdict(results[0], 0.001, "A", "B") == "It is higher for A than for B."
+    assert verdict(results[0], 0.001, "kills", "A", "B") == "In kills, A is higher than B."
 
 
 @pytest.mark.parametrize(("paired", "draw"), [(False, "exponential"), (False, "poisson"), (True, "exponential")])
@@ -24,7 +24,10 @@ def test_with_no_difference_at_most_one_study_in_twenty_claims_one(paired, draw)
 def test_identical_runs_are_no_evidence():
     for paired in (False, True):
         result = compare(np.ones(5), np.ones(5), paired=paired)
-        assert verdict(result, result.p_value, "A", "B") == "No evidence of a difference between A and B."
+        assert (
+            verdict(result, result.p_value, "kills", "A", "B")
+            == "No evidence of a difference in kills between A and B."
+        )
 
 
 def test_holms_adjustment():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import evoarena
@@ -33,7 +33,7 @@ def serving(folder, port=0):
 
 
 def viewer(port, **options):
-    return connect(f"ws://127.0.0.1:{port}/frames", proxy=None, **options)
+    return connect(f"ws://127.0.0.1:{port}/frames", proxy=None, ping_interval=None, **options)
 
 
 def frame(socket, **request):
@@ -82,8 +82,9 @@ def test_twenty_viewers_one_stalled_change_neither_the_logs_nor_the_servers_memo
         assert frame(others[0])["generations"] == 0
         memory = []
         for _ in run:
-            for _ in range(20):
-                stalled.send("{}")  # it asks, and never reads
+            with contextlib.suppress(ConnectionClosed):  # the server drops it once it misses a ping
+                for _ in range(20):
+                    stalled.send("{}")  # it asks, and never reads
             assert all("error" not in frame(socket, generation=number % 3) for number, socket in enumerate(others * 3))
             memory.append(process.memory_info().rss)
             time.sleep(0.03)
