@@ -9,10 +9,26 @@ from ecs.agents import Action, Observation
 from ecs.clock import PLAYING, Episode, Stage
 from ecs.components import Array, Record
 from ecs.jit import kernel
-from ecs.lanes import WIDTH, Lanes, load, maximum, minimum, multiply_add, splat, store
+from ecs.lanes import (
+    LANE_NUMBERS,
+    WIDTH,
+    Lanes,
+    first_set,
+    largest,
+    load,
+    load_rest,
+    maximum,
+    minimum,
+    multiply_add,
+    padded,
+    splat,
+    store,
+    where,
+)
 from ecs.system import Everywhere, Query, Table, system
 
 IDENTITY, TANH, SIGMOID, RELU = range(4)
+_SLOTS = 32  # decisions in flight; their activations stay in the first-level cache
 ACTIVATIONS = {"tanh": TANH, "sigmoid": SIGMOID, "relu": RELU}
 
 
@@ -35,10 +51,21 @@ class Networks(NamedTuple):
     input_scale: Array  # [sensor]
 
 
-class Decision(Record):
-    world: int
-    agent: int
+class Decider(Record):
+    world: np.uint32
+    agent: np.uint32
     policy: int
+
+
+class Batch(NamedTuple):
+    """Scratch for the decisions in flight."""
+
+    deciders: Any  # [slot] of Decider
+    activations: Array  # [layer, slot, unit]
+
+
+def empty_batch(widths: tuple[int, ...]) -> Batch:
+    return Batch(Decider.zeros(_SLOTS), np.zeros((len(widths), _SLOTS, padded(max(widths))), np.float32))
 
 
 @kernel
@@ -64,22 +91,43 @@ def _activate(x: Lanes, activation: int) -> Lanes:
 
 
 @kernel
-def apply_layer(parameters: Array, layer: Layer, policy: int, inputs: Array, outputs: Array) -> None:
-    """One layer for one observation, WIDTH outputs at a time."""
-    weights_at, biases_at = layer.weights_at + policy * layer.weights_step, layer.biases_at + policy * layer.biases_step
+def _weigh(parameters: Array, layer: Layer, first: int, deciders: Any, inputs: Array, slot: int) -> tuple[Lanes, ...]:
+    """WIDTH of a layer's sums for each of four slots, which share the cost of the loop."""
+    policies = deciders[slot].policy, deciders[slot + 1].policy, deciders[slot + 2].policy, deciders[slot + 3].policy
+    a = b = c = d = splat(0.0)
+    if layer.biased:
+        at, step = layer.biases_at + first, layer.biases_step
+        a, b = load(parameters, at + policies[0] * step), load(parameters, at + policies[1] * step)
+        c, d = load(parameters, at + policies[2] * step), load(parameters, at + policies[3] * step)
+    at, step, unit = layer.weights_at + first, layer.weights_step, np.uint64(0)
+    while at < layer.weights_at + layer.inputs * layer.outputs:  # LLVM would unroll a `for`, at a loss
+        a = multiply_add(load(parameters, at + policies[0] * step), inputs[slot, unit], a)
+        b = multiply_add(load(parameters, at + policies[1] * step), inputs[slot + 1, unit], b)
+        c = multiply_add(load(parameters, at + policies[2] * step), inputs[slot + 2, unit], c)
+        d = multiply_add(load(parameters, at + policies[3] * step), inputs[slot + 3, unit], d)
+        at, unit = at + layer.outputs, unit + np.uint64(1)
+    return a, b, c, d
+
+
+@kernel
+def apply_layer(parameters: Array, layer: Layer, deciders: Any, count: int, inputs: Array, outputs: Array) -> None:
+    """One layer over [slot, unit] arrays. Up to three slots past `count` repeat old work, which nobody reads."""
+    activation = layer.activation
     for first in range(0, layer.outputs, WIDTH):
-        total = load(parameters, biases_at + first) if layer.biased else splat(0.0)
-        for unit in range(layer.inputs):
-            total = multiply_add(load(parameters, weights_at + unit * layer.outputs + first), inputs[unit], total)
-        store(outputs, first, _activate(total, layer.activation))
+        for group in range((count + 3) // 4):
+            sums = _weigh(parameters, layer, first, deciders, inputs, 4 * group)
+            for member in range(4):
+                store(outputs[4 * group + member], first, _activate(sums[member], activation))
 
 
 @kernel
 def highest(values: Array, count: int) -> int:
-    """Index of the first highest of the first `count` values. NaN never wins."""
+    """Index of the first highest of the first `count` values, which are padded to WIDTH. NaN never wins."""
     best, best_value = 0, np.float32(-np.inf)
-    for index in range(count):
-        best, best_value = (index, values[index]) if values[index] > best_value else (best, best_value)
+    for first in range(0, count, WIDTH):
+        some = where(load(LANE_NUMBERS, 0) < count - first, maximum(load(values, first), -np.inf), -np.inf)
+        if largest(some) > best_value:
+            best, best_value = first + first_set(some == largest(some)), largest(some)
     return best
 
 
@@ -103,45 +151,42 @@ def decide_by_network(
     action: Everywhere[Action],
     networks: Networks,
     codes: Array,
-    batch: Any,  # [slot] of Decision
-    activations: Array,  # [layer, slot, unit]
+    batch: Batch,
 ) -> None:
     """Goes layer by layer through a batch, so the processor overlaps independent decisions."""
-    count = 0
-    for world in range(len(episodes)):
-        if episodes[world].phase == PLAYING:
-            for agent in agents:
-                if count == len(batch):
-                    _decide_batch(count, batch, observation, action, networks, codes, activations)
+    count, deciders = 0, batch.deciders
+    for agent in agents:
+        for world in range(len(episodes)):
+            if episodes[world].phase == PLAYING:
+                decider = deciders[np.uint64(count)]
+                decider.world, decider.agent = world, agent
+                decider.policy, count = episodes[world].candidate + mind[world, agent].row, count + 1
+                if count == len(deciders):
+                    _decide(batch, count, observation, action, networks, codes)
                     count = 0
-                batch[count].world, batch[count].agent = world, agent
-                batch[count].policy = episodes[world].candidate + mind[world, agent].row
-                count += 1
-    _decide_batch(count, batch, observation, action, networks, codes, activations)
+    _decide(batch, count, observation, action, networks, codes)
 
 
 @kernel
-def _decide_batch(
+def _decide(
+    batch: Batch,
     count: int,
-    batch: Any,
     observation: Everywhere[Observation],
     action: Everywhere[Action],
     networks: Networks,
     codes: Array,
-    activations: Array,
 ) -> None:
-    depth = len(networks.layers)
-    for slot in range(count):
-        senses, inputs = observation[batch[slot].world, batch[slot].agent], activations[0, slot]
-        for sensor in range(len(senses)):
-            inputs[sensor] = senses[sensor] * networks.input_scale[sensor]
-    for index in range(depth):
-        layer, inputs, outputs = networks.layers[index], activations[index], activations[index + 1]
+    deciders, units, depth = batch.deciders, batch.activations, len(networks.layers)
+    for first in range(0, len(networks.input_scale), WIDTH):
+        scale = load_rest(networks.input_scale, first)
         for slot in range(count):
-            apply_layer(networks.parameters, layer, batch[slot].policy, inputs[slot], outputs[slot])
+            senses = observation[deciders[slot].world, deciders[slot].agent]
+            store(units[0, slot], first, load_rest(senses, first) * scale)
+    for index in range(depth):
+        apply_layer(networks.parameters, networks.layers[index], deciders, count, units[index], units[index + 1])
+    outputs, width = units[depth], networks.layers[depth - 1].outputs
     for slot in range(count):
-        code = _action_code(activations[depth, slot], networks.layers[depth - 1].outputs, codes)
-        action[batch[slot].world, batch[slot].agent].code = code
+        action[deciders[slot].world, deciders[slot].agent].code = _action_code(outputs[slot], width, codes)
 
 
 @kernel

@@ -12,8 +12,10 @@ from torch.optim.adam import adam
 from brains.forward import Networks
 from brains.replay import Batch
 from ecs.components import Array
+from ecs.lanes import padded
 
 _ADAM: dict[str, Any] = {
+    "fused": True,
     "beta1": 0.9,
     "beta2": 0.999,
     "eps": 1e-8,
@@ -32,7 +34,8 @@ class StackedLearner:
         self, networks: Networks, learners: int, samples: int, learning_rate: float, device: str = "cpu"
     ) -> None:
         torch.set_num_threads(1)
-        self._layout, self._learners, self._learning_rate = networks.layers, learners, learning_rate
+        self._layout, self._learners = networks.layers, learners
+        self._adam: dict[str, Any] = _ADAM | {"lr": learning_rate}
         self._device, self._acting = _usable(device), torch.from_numpy(networks.parameters)
         self._online = self._placed(self._acting)
         self._target, self._gradient, self._mean, self._square = (torch.zeros_like(self._online) for _ in range(4))
@@ -44,12 +47,13 @@ class StackedLearner:
         self._forward_target = [(weights.mT, biases) for weights, biases in self._target_layers]
 
         widths = [int(networks.layers[0].inputs), *networks.layers["outputs"].tolist()]
-        shapes = (widths[0], widths[0], widths[-1], 1, 1)
-        inputs = [np.zeros((learners, width, samples), np.float32) for width in shapes]
+        shapes = [(samples, padded(widths[0]))] * 2 + [(widths[-1], samples), (1, samples), (1, samples)]
+        inputs = [np.zeros((learners, *shape), np.float32) for shape in shapes]
         self.batch = Batch._make([*inputs, np.zeros((samples, 3), np.uint32)])
         self._drawn = list(map(torch.from_numpy, inputs))
         self._placed_batch = list(map(self._placed, self._drawn))
-        self._before, self._after, self._acted, self._returns, self._discounts = self._placed_batch
+        before, after, self._acted, self._returns, self._discounts = self._placed_batch
+        self._before, self._after = before.mT[:, : widths[0]], after.mT[:, : widths[0]]
         # [learner, unit, sample] of each layer
         self._outputs = [torch.zeros(learners, width, samples, device=self._device) for width in widths[1:]]
         self._errors = [torch.zeros(learners, width, samples, device=self._device) for width in widths[1:]]
@@ -98,17 +102,7 @@ class StackedLearner:
             torch.sum(error, 2, keepdim=True, out=bias_gradient)
             if index:
                 torch.bmm(self._online_layers[index][0], error, out=self._errors[index - 1]).mul_(inputs.sign_())
-        moments = [self._mean], [self._square]
-        adam(
-            [self._online],
-            [self._gradient],
-            *moments,
-            [],
-            [self._adam_steps],
-            fused=True,
-            lr=self._learning_rate,
-            **_ADAM,
-        )
+        adam([self._online], [self._gradient], [self._mean], [self._square], [], [self._adam_steps], **self._adam)
         torch.set_flush_denormal(False)
         self._publish()
 

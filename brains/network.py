@@ -11,12 +11,12 @@ from brains.brain import Brain, Explanation
 from brains.forward import (
     ACTIVATIONS,
     IDENTITY,
-    Decision,
     Layer,
     Networks,
     apply_layer,
     choose_by_network,
     decide_by_network,
+    empty_batch,
 )
 from brains.settings import MAX_LAYERS, MAX_UNITS, Activation, BrainSettings
 from ecs.agents import Control, Interface
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     import torch
 
 MAX_PARAMETERS = 2**28  # over a whole population: 1 GiB
-_BATCH = 32  # decisions in flight; their activations stay in the first-level cache
 Number = Annotated[float, Field(ge=-1e30, le=1e30)]
 
 
@@ -107,23 +106,20 @@ class NetworkBrain(Brain):
             views.append((weights.reshape(layer.inputs, layer.outputs), biases))
         return views
 
-    def _activations(self, slots: int) -> Array:
-        return np.zeros((len(self.widths), slots, -(-max(self.widths) // WIDTH) * WIDTH), np.float32)
-
     def systems(self) -> list[System | Processor]:
         if self.interface.control is Control.CANDIDATES:
             activations = np.zeros((len(self.widths), max(self.widths), self.interface.most_candidates), np.float32)
             return [self.for_own_agents(choose_by_network, networks=self.networks, activations=activations)]
-        scratch = {"batch": Decision.zeros(_BATCH), "activations": self._activations(_BATCH)}
-        return [self.for_own_agents(decide_by_network, networks=self.networks, codes=self.codes, **scratch)]
+        batch = empty_batch(self.widths)
+        return [self.for_own_agents(decide_by_network, networks=self.networks, codes=self.codes, batch=batch)]
 
     def explain(self, row: int, observation: Array, action: int) -> Explanation:
-        units = self._activations(1)[:, 0]
+        deciders, units = empty_batch(self.widths)
         senses = observation[:, action] if observation.ndim == 2 else observation
-        units[0, : len(senses)] = senses * self.networks.input_scale
+        deciders[0].policy, units[0, 0, : len(senses)] = row, senses * self.networks.input_scale
         for index, layer in enumerate(self.networks.layers):
-            apply_layer(self.networks.parameters, layer, row, units[index], units[index + 1])
-        activations = [layer[:width] for layer, width in zip(units, self.widths, strict=True)]
+            apply_layer(self.networks.parameters, layer, deciders, 1, units[index], units[index + 1])
+        activations = [layer[0, :width] for layer, width in zip(units, self.widths, strict=True)]
         values = dict(zip(self.outputs, activations[-1].tolist(), strict=True))
         return Explanation(values, activations, [weights for weights, _ in self.layer_views(row)])
 

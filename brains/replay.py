@@ -9,6 +9,7 @@ from ecs.agents import Action, Observation, Reward
 from ecs.clock import PLAYING, Episode, Stage
 from ecs.components import Array, Record
 from ecs.jit import kernel
+from ecs.lanes import WIDTH, load_rest, store
 from ecs.random import below
 from ecs.schedule import copy_into
 from ecs.system import Query, Table, World, system
@@ -33,10 +34,10 @@ class Replay(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Samples are the last axis, which torch multiplies fastest for networks this narrow."""
+    """Observations stay whole, to copy quickly. Elsewhere samples come last, which torch multiplies fastest."""
 
-    before: Array  # [learner, sensor, sample]
-    after: Array  # [learner, sensor, sample]
+    before: Array  # [learner, sample, sensor], padded to WIDTH
+    after: Array  # [learner, sample, sensor]
     acted: Array  # [learner, output, sample]: 1 / samples at the output acted on, else 0
     returns: Array  # [learner, 1, sample]
     discounts: Array  # [learner, 1, sample]: the weight of the value of `after`
@@ -116,7 +117,7 @@ def _follow(steps: Any, slot: int, newest: int, most: int, discount: float) -> t
 @kernel
 def draw_batch(replay: Replay, batch: Batch, scale: Array, random: Any, return_steps: int, discount: float) -> None:
     learners, worlds, slots = replay.steps.shape
-    samples = batch.before.shape[2]
+    samples = len(batch.places)
     batch.acted[:] = 0.0
     for learner in range(learners):
         for sample in range(samples):
@@ -132,11 +133,11 @@ def draw_batch(replay: Replay, batch: Batch, scale: Array, random: Any, return_s
             batch.places[sample, 0], batch.places[sample, 1], batch.places[sample, 2] = world, first, last
         # Copying in a loop of its own lets the processor wait for many cache misses at once.
         seen, before, after = replay.observations[learner], batch.before[learner], batch.after[learner]
-        for sensor in range(len(scale)):
+        for first in range(0, len(scale), WIDTH):
             for sample in range(samples):
                 place = batch.places[sample]
-                before[sensor, sample] = seen[place[0], place[1], sensor] * scale[sensor]
-                after[sensor, sample] = seen[place[0], place[2], sensor] * scale[sensor]
+                store(before[sample], first, load_rest(seen[place[0], place[1]], first) * load_rest(scale, first))
+                store(after[sample], first, load_rest(seen[place[0], place[2]], first) * load_rest(scale, first))
 
 
 def empty_replay(learners: int, worlds: int, slots: int, sensors: int, codes: Array) -> Replay:

@@ -1,20 +1,22 @@
 """Sixteen 32-bit numbers as one value inside a kernel.
 
 numba does not vectorise loops as short as a small network's layer. These values map to LLVM
-vectors, which every processor runs at its own width. They support + - * / & | ^ ~ << >> and
-comparisons, with a plain number on the right where wanted. A comparison gives -1 or 0 a lane.
+vectors, which every processor runs at its own width. They support + - * / & | ^ ~ << >>, np.sqrt,
+np.rint and comparisons, with a plain number on the right where wanted. A comparison gives -1 or 0 a lane.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 16
+LANE_NUMBERS = np.arange(WIDTH, dtype=np.int32)
 Lanes = Any  # for annotations: the type exists only in compiled code
 
 
@@ -29,6 +31,11 @@ class _LanesType(types.Type):
 _FLOATS, _INTEGERS = _LanesType(types.float32), _LanesType(types.int32)
 _BY_ELEMENT = {types.float32: _FLOATS, types.int32: _INTEGERS}
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
+
+
+def padded(count: int) -> int:
+    """The least multiple of WIDTH that holds this many numbers."""
+    return -(-count // WIDTH) * WIDTH
 
 
 def _spread(context: Any, builder: Any, value: Any, value_type: Any, kind: _LanesType) -> Any:
@@ -74,6 +81,24 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
+def load_rest(_: Any, array: Any, start: Any) -> Any:
+    """Like `load`, for floats, with 0 in the lanes past the vector's end."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        left = _spread(context, builder, builder.sub(view.nitems, values[1]), types.intp, _INTEGERS)
+        wanted = builder.icmp_signed("<", _INTEGERS.llvm(list(range(WIDTH))), left)
+        operands = [builder.gep(view.data, [values[1]]), ir.IntType(32)(4), wanted, _FLOATS.llvm(None)]
+        shape = ir.FunctionType(_FLOATS.llvm, [operand.type for operand in operands])
+        name = f"llvm.masked.load.v{WIDTH}f32.p0"
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), operands)
+
+    if array.ndim == 1 and array.layout == "C" and array.dtype == types.float32:
+        return _FLOATS(array, types.intp), generate
+    return None
+
+
+@intrinsic
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
@@ -107,20 +132,51 @@ def bit_length(_: Any, lanes: Any) -> Any:
     return lanes(lanes), generate
 
 
+def _flags(builder: Any, lanes: Any) -> Any:
+    """An integer with one bit for each lane that is not zero."""
+    return builder.bitcast(builder.icmp_signed("!=", lanes, lanes.type(None)), ir.IntType(WIDTH))
+
+
 @intrinsic
 def any_set(_: Any, lanes: Any) -> Any:
-    """Whether any lane is not zero."""
-
     def generate(_context: Any, builder: Any, _: Any, values: Any) -> Any:
-        flags = builder.bitcast(builder.icmp_signed("!=", values[0], lanes.llvm(None)), ir.IntType(WIDTH))
-        return builder.icmp_signed("!=", flags, flags.type(0))
+        return builder.icmp_signed("!=", _flags(builder, *values), ir.IntType(WIDTH)(0))
 
     return types.boolean(lanes), generate
 
 
 @intrinsic
+def first_set(_: Any, lanes: Any) -> Any:
+    """The number of the first lane that is not zero, or WIDTH."""
+
+    def generate(_context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.zext(builder.cttz(_flags(builder, *values), cgutils.false_bit), ir.IntType(64))
+
+    return types.int64(lanes), generate
+
+
+@intrinsic
+def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    """`chosen` in the lanes where the mask is set, and elsewhere `otherwise`, which may be a plain number."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        is_set = builder.icmp_signed("!=", values[0], mask.llvm(None))
+        return builder.select(is_set, values[1], _spread(context, builder, values[2], otherwise, chosen))
+
+    return chosen(mask, chosen, otherwise), generate
+
+
+@intrinsic
 def to_floats(_: Any, lanes: Any) -> Any:
     return _FLOATS(lanes), lambda _context, builder, _, values: builder.sitofp(values[0], _FLOATS.llvm)
+
+
+def _unary(emit: Callable[[Any, Any], Any]) -> Any:
+    @intrinsic
+    def operation(_: Any, lanes: Any) -> Any:
+        return lanes(lanes), lambda _context, builder, _, values: emit(builder, *values)
+
+    return operation
 
 
 def _lanewise(emit: Callable[[Any, bool, Any, Any], Any], result: _LanesType | None = None) -> Any:
@@ -138,8 +194,25 @@ def _compare(builder: Any, is_float: bool, symbol: str, left: Any, right: Any) -
     return (builder.fcmp_ordered if is_float else builder.icmp_signed)(symbol, left, right)
 
 
-def _keep(symbol: str) -> Any:
-    return _lanewise(lambda builder, is_float, a, b: builder.select(_compare(builder, is_float, symbol, a, b), a, b))
+def _keeping(symbol: str) -> Callable[[Any, bool, Any, Any], Any]:
+    return lambda builder, is_float, a, b: builder.select(_compare(builder, is_float, symbol, a, b), a, b)
+
+
+def _across(emit: Callable[[Any, bool, Any, Any], Any]) -> Any:
+    """Folds the lanes into one number, half onto half."""
+
+    @intrinsic
+    def operation(_: Any, lanes: Any) -> Any:
+        def generate(_context: Any, builder: Any, _: Any, values: Any) -> Any:
+            (folded,) = values
+            for half in (WIDTH >> level for level in range(1, WIDTH.bit_length())):
+                swapped = builder.shuffle_vector(folded, folded, _INTEGERS.llvm([lane ^ half for lane in range(WIDTH)]))
+                folded = emit(builder, lanes.is_float, folded, swapped)
+            return builder.extract_element(folded, ir.IntType(32)(0))
+
+        return lanes.element(lanes), generate
+
+    return operation
 
 
 def _comparison(symbol: str) -> Any:
@@ -164,7 +237,8 @@ def _overload(operation: Any, *operators: Any) -> None:
         overload(each, jit_options={"forceinline": True})(for_lanes)
 
 
-maximum, minimum = _keep(">"), _keep("<")
+maximum, minimum = _lanewise(_keeping(">")), _lanewise(_keeping("<"))
+largest, smallest = _across(_keeping(">")), _across(_keeping("<"))
 _overload(_instruction("add", "fadd"), operator.add, operator.iadd)
 _overload(_instruction("sub", "fsub"), operator.sub, operator.isub)
 _overload(_instruction("mul", "fmul"), operator.mul)
@@ -177,11 +251,20 @@ _overload(_instruction("lshr"), operator.rshift)
 _overload(_comparison("=="), operator.eq)
 _overload(_comparison("!="), operator.ne)
 _overload(_comparison(">"), operator.gt)
+_overload(_comparison("<"), operator.lt)
 
 
-@overload(operator.invert, jit_options={"forceinline": True})
-def _invert(lanes: Any) -> Any:
-    def apply(lanes: Any) -> Any:
-        return lanes ^ -1
+def _overload_unary(function: Any, operation: Any) -> None:
+    def for_lanes(lanes: Any) -> Any:
+        def apply(lanes: Any) -> Any:
+            return operation(lanes)
 
-    return apply if isinstance(lanes, _LanesType) else None
+        return apply if isinstance(lanes, _LanesType) else None
+
+    overload(function, jit_options={"forceinline": True})(for_lanes)
+
+
+_overload_unary(operator.invert, _unary(lambda builder, lanes: builder.not_(lanes)))
+_overload_unary(operator.neg, _unary(lambda builder, lanes: builder.fneg(lanes)))
+_overload_unary(np.rint, _unary(lambda builder, lanes: _call(builder, "rint", lanes)))
+_overload_unary(np.sqrt, _unary(lambda builder, lanes: _call(builder, "sqrt", lanes)))

@@ -157,3 +157,12 @@ def gather(grid: Grid, space: Space, world: int, x: float, y: float, reach: floa
             near.x, near.y, near.entity = dx, dy, member.entity
             count = np.uint32(count + (dx * dx + dy * dy <= limit))
     return int(np.int64(count))
+
+
+@kernel
+def ranks_near(grid: Grid, space: Space, world: int, y: float, reach: float) -> tuple[int, int]:
+    """A run of ranks that holds every member within `reach` of this height."""
+    top, bottom, inverted = _span(y, reach, space.height, space.wraps_y, space)
+    if inverted:
+        return 0, member_count(grid, world)
+    return int(np.int64(grid.row_start[world, top])), int(np.int64(grid.row_start[world, bottom]))

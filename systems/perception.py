@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ecs.jit import kernel
-from systems.grid import Grid, gather
-from systems.space import Pose, Space, relative, turned
+from systems.grid import Grid
+from systems.space import Pose, relative, turned
 from systems.walls import Walls, ray_length
 
 
@@ -19,17 +19,6 @@ def nearest_found(grid: Grid, count: int, ignored: int) -> int:
         squared = math.inf if near.entity == ignored else near.x * near.x + near.y * near.y
         nearest, least = (index, squared) if squared < least else (nearest, least)
     return nearest
-
-
-@kernel
-def find_nearest(grid: Grid, space: Space, world: int, pose: Pose, reach: float, guess: float) -> int:
-    """Index in `grid.found` of the nearest member within `reach`, or -1. A good `guess` at its distance saves time."""
-    radius = min(guess, reach)
-    while True:
-        count = gather(grid, space, world, pose.x, pose.y, radius)
-        if count or radius == reach:
-            return nearest_found(grid, count, -1)
-        radius = reach
 
 
 @kernel

@@ -43,12 +43,12 @@ class Presence(Component):
 
 @kernel
 def offset(space: Space, from_x: float, from_y: float, to_x: float, to_y: float) -> tuple[float, float]:
-    """The shortest way from one point to another, across an edge where the space wraps."""
+    """The shortest way from one point to another, across an edge where the space wraps. Works on lanes too."""
     dx, dy = to_x - from_x, to_y - from_y
     if space.wraps_x:
-        dx -= space.width * np.rint(dx * (1.0 / space.width))
+        dx -= np.rint(dx * (1.0 / space.width)) * space.width
     if space.wraps_y:
-        dy -= space.height * np.rint(dy * (1.0 / space.height))
+        dy -= np.rint(dy * (1.0 / space.height)) * space.height
     return dx, dy
 
 

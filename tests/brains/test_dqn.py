@@ -31,7 +31,7 @@ def transitions_after(ticks):
             simulation.tick()
     batch = brain.learner.batch
     draw_batch(brain.replay, batch, np.ones(2, np.float32), Stream.zeros(1), 3, 0.5)
-    columns = np.array([batch.before[0, 0], batch.after[0, 0], batch.returns[0, 0], batch.discounts[0, 0]]).T
+    columns = np.array([batch.before[0, :, 0], batch.after[0, :, 0], batch.returns[0, 0], batch.discounts[0, 0]]).T
     return {
         before: (total, weight, after if weight else None)
         for before, after, total, weight in columns[batch.acted[0].any(axis=0)].tolist()
@@ -68,7 +68,8 @@ def test_stacked_updates_equal_separate_autograd_learners():
         batch.acted[:] = np.eye(3)[acted].transpose(0, 2, 1) / 16
         brain.learner.update()
         for row, optimiser in enumerate(optimisers):
-            before, after, _, returns, discounts = (torch.tensor(array[row].T) for array in batch[:5])
+            before, after = (torch.tensor(array[row, :, :2]) for array in batch[:2])
+            returns, discounts = (torch.tensor(array[row].T) for array in batch[3:5])
             goals = (returns[:, 0] + discounts[:, 0] * targets[row](after).amax(1)).detach()
             optimiser.zero_grad()
             torch.nn.functional.smooth_l1_loss(online[row](before)[range(16), acted[row]], goals).backward()

@@ -14,8 +14,8 @@ from ecs.system import System
 from evoarena.games.arena import drawing
 from evoarena.games.arena.hunter import ACTIONS, hunt
 from evoarena.games.arena.referee import build_tanks, keep_score, open_battle
-from evoarena.games.arena.sensors import Sight, TankSenses, perceive
-from evoarena.games.arena.settings import CLASSIC, ArenaRules, ArenaTraining
+from evoarena.games.arena.sensors import Sight, TankGrid, TankSenses, empty_glimpse, perceive
+from evoarena.games.arena.settings import CLASSIC, EXPERT, ArenaRules, ArenaTraining
 from evoarena.games.arena.state import Battle, Chassis, Room, Stakes, Tank, TankTally
 from evoarena.games.game import Game, Results, Scene
 from evoarena.games.settings import genes_from
@@ -45,7 +45,7 @@ class Arena(Game[ArenaRules]):
     name = "arena"
     rules_type = ArenaRules
     training_type = ArenaTraining
-    presets = {"tuned": CLASSIC, "classic": CLASSIC}
+    presets = {"tuned": CLASSIC, "classic": CLASSIC, "expert": EXPERT}
     tally = TankTally
     endings = ("deaths",)
     shipped_maps = SHIPPED_MAPS
@@ -100,6 +100,7 @@ class Arena(Game[ArenaRules]):
         for _ in range(packs):
             simulation.spawn(Pickup(), Pose(), Collider(radius=self.rules.pack_radius), Presence())
         for grid, capacity in (
+            (TankGrid, len(agents)),
             (TargetGrid, len(agents)),
             (ProjectileGrid, len(agents) * self._pool),
             (PickupGrid, packs),
@@ -110,12 +111,8 @@ class Arena(Game[ArenaRules]):
         return [
             *(drive, fire, fly, collect, keep_score),
             *(build_tanks, open_battle),
-            *(
-                index_by(Target, TargetGrid),
-                index_by(Projectile, ProjectileGrid),
-                index_by(Pickup, PickupGrid),
-                perceive,
-            ),
+            *(index_by(TankSenses, TankGrid), index_by(Target, TargetGrid)),
+            *(index_by(Projectile, ProjectileGrid), index_by(Pickup, PickupGrid), perceive),
         ]
 
     def _resources(self, tanks: int) -> list[Any]:
@@ -128,6 +125,7 @@ class Arena(Game[ArenaRules]):
             commands_for([*zip(ACTIONS), ()]),
             TargetBounds(rules.genes.size[1] + rules.genes.speed[1]),
             Room(self.tile_map.room, rules.respawn_clearance),
+            empty_glimpse(),
             Sight(rules.feeler_length, rules.bullet_range),
             Chassis(
                 ranges,

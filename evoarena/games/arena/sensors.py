@@ -1,25 +1,38 @@
 """What a tank perceives. Every family gets the same, and nothing beyond its awareness radius."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from ecs.agents import Senses, flag, sensor
 from ecs.clock import Stage
+from ecs.components import Array
 from ecs.jit import kernel
-from ecs.system import Query, Table, World, system
+from ecs.lanes import WIDTH, splat, store, where
+from ecs.system import Table, World, system
 from evoarena.games.arena.state import Tank
-from systems.collision import contact_time
-from systems.grid import Grid, PickupGrid, ProjectileGrid, TargetGrid, gather
-from systems.perception import find_nearest, sighting, wall_nearness
+from systems.grid import Grid, PickupGrid, ProjectileGrid, TargetGrid, member_count
+from systems.perception import wall_nearness
 from systems.space import Collider, Pose, Space, Velocity, relative
+from systems.squad import (
+    AHEAD,
+    NEAR,
+    RIGHT,
+    WHO,
+    distance_in_line,
+    empty_muster,
+    empty_sighting,
+    enlist,
+    sight_nearest,
+    sight_projectile,
+    squad_of,
+)
 from systems.walls import Walls, is_clear, ray_length
-from systems.weapons import Projectile, Weapon, can_fire
+from systems.weapons import NOBODY, Projectile, Weapon, can_fire
 
 _DIAGONAL = math.sqrt(0.5)
 _FULL_AMMO = 10.0  # rounds that read as 1
-_LONGEST_STEP = 0.5  # tiles
 _DANGER_MARGIN = 0.15  # tiles by which a bullet may miss and still count as incoming
 
 
@@ -54,6 +67,7 @@ class TankSenses(Senses):
 
 
 GENE_SENSORS_AT = list(TankSenses.defaults).index("own_speed")
+TankGrid = Annotated[Grid, "tanks"]
 
 
 class Sight(NamedTuple):
@@ -61,64 +75,41 @@ class Sight(NamedTuple):
     bullet_range: float
 
 
-@kernel
-def _scan_enemies(me: int, at: Pose, enemies: Grid, count: int, collider: Table[Collider]) -> tuple[int, float]:
-    """Which gathered enemy is nearest, or -1; and how far off is the first hull on the barrel's line, or inf."""
-    nearest, least, in_front = -1, math.inf, math.inf
-    for index in range(count):
-        enemy = enemies.found[np.uint32(index)]
-        ahead, right = relative(at, enemy.x, enemy.y)
-        is_other = enemy.entity != me
-        squared = ahead * ahead + right * right
-        nearest, least = (index, squared) if is_other & (squared < least) else (nearest, least)
-        in_line = is_other & (ahead > 0.0) & (abs(right) < collider[enemy.entity].radius)
-        in_front = ahead if in_line & (ahead < in_front) else in_front
-    return nearest, in_front
+class Glimpse(NamedTuple):
+    """Scratch: one squad of tanks, and what it saw. The last axis of each is the lane."""
+
+    muster: Array
+    enemy: Array
+    bullet: Array
+    pack: Array
+    in_line: Array  # the distance to the first hull on the barrel's line
+    incoming: Array
+
+
+def empty_glimpse() -> Glimpse:
+    return Glimpse(empty_muster(), *(empty_sighting() for _ in range(3)), *np.zeros((2, WIDTH), np.float32))
 
 
 @kernel
-def _sense_enemy(
-    senses: TankSenses,
-    at: Pose,
-    enemies: Grid,
-    nearest: int,
-    reach: float,
-    pose: Table[Pose],
-    velocity: Table[Velocity],
-) -> None:
-    near, ahead, right = sighting(at, enemies, nearest, reach)
-    senses.enemy_near, senses.enemy_ahead, senses.enemy_right = near, ahead, right
-    senses.enemy_facing_me = senses.enemy_moving_right = 0.0
-    if nearest >= 0:
-        enemy = enemies.found[nearest].entity
-        its_ahead, its_right = relative(at, pose[enemy].facing_x, pose[enemy].facing_y)
-        senses.enemy_facing_me = -(its_ahead * ahead + its_right * right)
-        senses.enemy_moving_right = min(max(5.0 * relative(at, velocity[enemy].x, velocity[enemy].y)[1], -1.0), 1.0)
+def _bearing(sighting: Array, lane: int) -> tuple[float, float, float]:
+    return sighting[NEAR, lane], sighting[AHEAD, lane], sighting[RIGHT, lane]
 
 
 @kernel
-def _sense_bullets(
-    senses: TankSenses,
-    me: int,
-    at: Pose,
-    radius: float,
-    bullets: Grid,
-    count: int,
-    reach: float,
-    projectile: Table[Projectile],
-    velocity: Table[Velocity],
-) -> None:
-    """Reports the nearest of the bullets on course to hit or, with none, the nearest of the rest."""
-    chosen, least = -1, math.inf
-    for index in range(count):
-        bullet = bullets.found[np.uint32(index)]
-        shot, motion = projectile[bullet.entity], velocity[bullet.entity]
-        misses = contact_time(-bullet.x, -bullet.y, motion.x, motion.y, radius + _DANGER_MARGIN) > shot.ticks_left
-        order = bullet.x**2 + bullet.y**2 + misses * 2.0 * reach**2
-        if order < least and shot.owner != me:
-            chosen, least = index, order
-    senses.bullet_incoming = least <= reach**2
-    senses.bullet_near, senses.bullet_ahead, senses.bullet_right = sighting(at, bullets, chosen, reach)
+def _sense_enemy_motion(senses: TankSenses, at: Pose, enemy: int, pose: Table[Pose], velocity: Table[Velocity]) -> None:
+    its_ahead, its_right = relative(at, pose[enemy].facing_x, pose[enemy].facing_y)
+    moving_right = min(max(5.0 * relative(at, velocity[enemy].x, velocity[enemy].y)[1], -1.0), 1.0)
+    senses.enemy_facing_me = -(its_ahead * senses.enemy_ahead + its_right * senses.enemy_right)
+    senses.enemy_moving_right = moving_right if enemy != NOBODY else 0.0
+
+
+@kernel
+def _sense_gun(senses: TankSenses, at: Pose, gun: Weapon, distance: float, walls: Walls, sight: Sight) -> None:
+    senses.ammo, senses.can_fire = min(gun.ammo * (1.0 / _FULL_AMMO), 1.0), can_fire(gun)
+    senses.enemy_in_line_of_fire = (
+        distance <= sight.bullet_range and ray_length(walls, at.x, at.y, at.facing_x, at.facing_y, distance) == distance
+    )
+    senses.clear_shot = senses.enemy_in_line_of_fire * senses.can_fire
 
 
 @kernel
@@ -133,7 +124,6 @@ def _sense_walls(senses: TankSenses, at: Pose, walls: Walls, reach: float) -> No
 
 @system(Stage.SENSE)
 def perceive(
-    tanks: Query[Tank, Pose, TankSenses],
     senses: Table[TankSenses],
     tank: Table[Tank],
     pose: Table[Pose],
@@ -141,32 +131,35 @@ def perceive(
     collider: Table[Collider],
     weapon: Table[Weapon],
     projectile: Table[Projectile],
+    tanks: TankGrid,
     enemies: TargetGrid,
     bullets: ProjectileGrid,
     packs: PickupGrid,
+    seen: Glimpse,
     sight: Sight,
     walls: Walls,
     space: Space,
     world: World,
 ) -> None:
-    for me in tanks:
-        at, reach, mine = pose[me], tank[me].awareness, senses[me]
-        mine.ammo, mine.can_fire = min(weapon[me].ammo * (1.0 / _FULL_AMMO), 1.0), can_fire(weapon[me])
+    count = member_count(tanks, world)
+    for first in range(0, count, WIDTH):
+        for lane in range(WIDTH):
+            me = tanks.members[world, np.uint32(min(first + lane, count - 1))].entity
+            enlist(seen.muster, lane, me, pose[me], collider[me].radius, tank[me].awareness)
+        squad = squad_of(seen.muster)
+        sight_nearest(squad, enemies, space, world, seen.enemy)
+        sight_nearest(squad, packs, space, world, seen.pack)
+        store(seen.in_line, 0, distance_in_line(squad, enemies, space, world, collider))
+        incoming = sight_projectile(squad, bullets, space, world, projectile, velocity, _DANGER_MARGIN, seen.bullet)
+        store(seen.incoming, 0, where(incoming, splat(1.0), 0.0))
 
-        count = gather(enemies, space, world, at.x, at.y, reach)
-        nearest, distance = _scan_enemies(me, at, enemies, count, collider)
-        _sense_enemy(mine, at, enemies, nearest, reach, pose, velocity)
-        mine.enemy_in_line_of_fire = (
-            distance <= sight.bullet_range
-            and ray_length(walls, at.x, at.y, at.facing_x, at.facing_y, distance) == distance
-        )
-        mine.clear_shot = mine.enemy_in_line_of_fire * mine.can_fire
-
-        count = gather(bullets, space, world, at.x, at.y, reach)
-        _sense_bullets(mine, me, at, collider[me].radius, bullets, count, reach, projectile, velocity)
-
-        last_distance = (1.0 - mine.pack_near) * reach
-        nearest = find_nearest(packs, space, world, at, reach, last_distance + _LONGEST_STEP)
-        mine.pack_near, mine.pack_ahead, mine.pack_right = sighting(at, packs, nearest, reach)
-
-        _sense_walls(mine, at, walls, min(sight.feeler_length, reach))
+        for lane in range(min(WIDTH, count - first)):
+            me = tanks.members[world, np.uint32(first + lane)].entity
+            at, mine = pose[me], senses[me]
+            mine.enemy_near, mine.enemy_ahead, mine.enemy_right = _bearing(seen.enemy, lane)
+            mine.pack_near, mine.pack_ahead, mine.pack_right = _bearing(seen.pack, lane)
+            mine.bullet_near, mine.bullet_ahead, mine.bullet_right = _bearing(seen.bullet, lane)
+            mine.bullet_incoming = seen.incoming[lane]
+            _sense_enemy_motion(mine, at, int(seen.enemy[WHO, lane]), pose, velocity)
+            _sense_gun(mine, at, weapon[me], seen.in_line[lane], walls, sight)
+            _sense_walls(mine, at, walls, min(sight.feeler_length, tank[me].awareness))

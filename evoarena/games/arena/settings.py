@@ -88,3 +88,12 @@ CLASSIC: dict[str, Any] = {
     "breeding": {"categories": ["kills", "survival", "pickups"]},
     "retest": {"candidates": 6, "episodes": 6},
 }
+# For the strongest single tank: a few learners get much experience, in a field like the one that tests champions.
+EXPERT: dict[str, Any] = CLASSIC | {
+    "tanks": {"dqn": 6, "gp": 0, "scripted": 9, "random": 25},
+    "arenas": 8,
+    "deaths_per_tank": 5.0,
+    "breeding": {"categories": ["fitness"]},
+    "dqn": {"batch": 64, "train_every": 2, "learning_rate": 0.0005, "replay": 50_000},
+    "retest": {"candidates": 8, "episodes": 48},
+}

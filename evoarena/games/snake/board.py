@@ -64,14 +64,15 @@ def flip(mask: Any, x: int, y: int) -> None:
 
 @kernel
 def tail_of(head: Head, trail: Trail) -> tuple[int, int]:
-    cell = trail[(head.steps - head.length + 1) & (len(trail) - 1)]
+    cell = trail[np.uint64((head.steps - head.length + 1) & (len(trail) - 1))]
     return int(np.int64(cell[0])), int(np.int64(cell[1]))
 
 
 @kernel
 def turned(head: Head, turn: int) -> tuple[int, int]:
     """The heading after turning left (-1), not at all (0) or right (1)."""
-    return (-turn * head.dy, turn * head.dx) if turn else (head.dx, head.dy)
+    kept = 1 - turn * turn  # a branch here would often be mispredicted
+    return kept * head.dx - turn * head.dy, kept * head.dy + turn * head.dx
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Snake's rules."""
 
+import numpy as np
+
 from ecs.agents import Action, Reward, Tally
 from ecs.clock import FIRST_GAME_ENDING, Episode, Stage
 from ecs.jit import kernel
@@ -28,7 +30,7 @@ def _place_food(food: Food, free: FreeCells, board: Board, random: GameRandom) -
 @kernel
 def _enter(head: Head, trail: Trail, free: FreeCells, x: int, y: int) -> None:
     head.x, head.y = x, y
-    cell = trail[head.steps & (len(trail) - 1)]
+    cell = trail[np.uint64(head.steps & (len(trail) - 1))]
     cell[0], cell[1] = x, y
     flip(free, x, y)
 

@@ -36,10 +36,11 @@ def glance(
 ) -> None:
     for snake in snakes:
         own, seen, cells, path = head[snake], senses[snake], free[snake], trail[snake]
-        seen.blocked_ahead = is_blocked(own, path, cells, own.x + own.dx, own.y + own.dy)
-        seen.blocked_left = is_blocked(own, path, cells, own.x + own.dy, own.y - own.dx)
-        seen.blocked_right = is_blocked(own, path, cells, own.x - own.dy, own.y + own.dx)
+        ahead = is_blocked(own, path, cells, own.x + own.dx, own.y + own.dy)
+        left = is_blocked(own, path, cells, own.x + own.dy, own.y - own.dx)
+        right = is_blocked(own, path, cells, own.x - own.dy, own.y + own.dx)
         dx, dy = food[snake].x - own.x, food[snake].y - own.y
+        seen.blocked_ahead, seen.blocked_left, seen.blocked_right = ahead, left, right
         inverse = 1.0 / math.sqrt(max(dx * dx + dy * dy, 1))
         seen.food_direction_x, seen.food_direction_y = dx * inverse, dy * inverse
         seen.heading_x, seen.heading_y = own.dx, own.dy
