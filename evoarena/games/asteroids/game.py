@@ -8,10 +8,11 @@ import numpy as np
 from ecs.agents import Action, Control, Interface
 from ecs.clock import Episode
 from ecs.components import Array
+from ecs.lanes import WIDTH
 from ecs.simulation import Entity, Processor, Simulation
 from ecs.system import System
 from evoarena.games.asteroids import referee
-from evoarena.games.asteroids.radar import RadarSenses, courses_buffer, plot_courses, sense_courses, sense_targets
+from evoarena.games.asteroids.radar import Courses, RadarSenses, plot_courses, sense_courses, sense_targets
 from evoarena.games.asteroids.referee import Belt, Rock, Ship, ShipTally, Shipyard, Weather
 from evoarena.games.asteroids.script import BUTTONS, THRUST, assist, man_the_gun
 from evoarena.games.asteroids.sensors import (
@@ -59,7 +60,6 @@ class Asteroids(Game[AsteroidsRules]):
     name = "asteroids"
     rules_type = AsteroidsRules
     presets = {"tuned": TUNED, "classic": CLASSIC}
-    brain_presets = {"linear": {"es": {"sigma": 0.3, "learning_rate": 0.2}}}
     people_rules = {"levels": True, "lives": 3, "assists": False}
     tally = ShipTally
     endings = referee.ENDINGS
@@ -81,10 +81,8 @@ class Asteroids(Game[AsteroidsRules]):
         rules, ship, rocks = self.rules, self.rules.ship, self.rules.rocks
         space = Space(float(rules.width), float(rules.height), _GRID_TILE, True, True)
         for agent in agents:
-            agent.add(
-                Ship(), Pose(), Velocity(), Collider(), Presence(), Drifting(), Steering(), Lookout(), courses_buffer()
-            )
-            agent.add(Thruster(drag=ship.drag, top_speed=ship.top_speed))
+            agent.add(Ship(), Pose(), Velocity(), Collider(), Presence(), Drifting(), Steering(), Lookout())
+            agent.add(Thruster(drag=ship.drag, top_speed=ship.top_speed), Courses(2, WIDTH))
             arm(
                 simulation,
                 agent,

@@ -83,13 +83,11 @@ CLASSIC: dict[str, Any] = {
     },
 }
 TUNED: dict[str, Any] = {
-    "brain": "mlp",
-    "mlp": {"hidden": [12]},
-    "weights": {"initial": 0.05},
+    "brain": "linear",
+    "mlp": {"hidden": [6]},
     "fitness": {"point": 0.005},
-    "optimiser": "es",
-    "es": {"sigma": 0.15, "learning_rate": 0.08, "decay": 0.0},
-    "population": 49,
-    "episodes": 3,
+    "optimiser": "cma",
+    "population": 65,
+    "episodes": 1,
     "retest": {"candidates": 6, "episodes": 60},
 }

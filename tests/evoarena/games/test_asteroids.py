@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from evoarena.games.asteroids.radar import RadarSenses
 from evoarena.games.asteroids.referee import Rock, Ship, ShipTally, Weather
 from evoarena.games.asteroids.script import LEFT, RIGHT, SHOOT, THRUST
 from evoarena.games.asteroids.sensors import ClassicSenses
@@ -98,6 +99,38 @@ def test_the_classic_inputs_and_assists():
     assert table[Pose].facing_x > 0
     assert table[Velocity].y < 0
     assert table[Weapon].shots == 0
+
+
+@pytest.mark.parametrize("velocity", [(3, 0), (-2, 2), (0, -3)])
+@pytest.mark.parametrize("place", [(430, 60), (150, 300), (700, 500)])
+def test_the_radar_leads_a_small_rock_well_enough_to_hit_it(place, velocity):
+    table = calm()
+    put_rock(table, *place, size=2, velocity=velocity)
+    for _ in range(200):
+        if table[RadarSenses].rock_in_line_of_fire:
+            break
+        table.play(RIGHT if table[RadarSenses].target_right > 0 else LEFT)
+    table.play(SHOOT)
+    assert table[RadarSenses].target_right == 0  # a doomed rock is no target
+    table.play(0, ticks=60)
+    assert table[ShipTally].points == 100
+
+
+def test_the_line_of_fire_runs_on_across_the_edge():
+    table = calm()
+    put_rock(table, 400, 450)
+    assert table[RadarSenses].rock_in_line_of_fire == table[RadarSenses].largest_in_line_of_fire == 1
+
+
+def test_the_radar_tells_whether_thrust_leads_out_of_danger_or_into_it():
+    beside, ahead = calm(), calm()
+    put_rock(beside, 280, 300, size=2, velocity=(2, 0))
+    put_rock(ahead, 400, 200, size=2)
+    assert beside[RadarSenses].threat_soon == pytest.approx(1 - (118 - 25) / 2 / 100)
+    assert beside[RadarSenses].threat_right == -1
+    assert beside[RadarSenses].danger_thrusting < -0.3
+    assert ahead[RadarSenses].threat_soon == ahead[RadarSenses].danger_coasting == 0
+    assert ahead[RadarSenses].danger_thrusting > 0.1
 
 
 def test_better_kit_needs_a_larger_hull():
