@@ -11,6 +11,7 @@ from pydantic import Field
 from genome.genotype import Genomes, Genotype, Pairs
 from genome.section import Section
 from genome.selection import Fitness, ranking, roulette, tournament
+from genome.weights import LARGEST_WEIGHT
 
 State: TypeAlias = dict[str, NDArray[Any]]
 NO_PARENT = -1
@@ -140,6 +141,7 @@ class CmaEs(Optimiser):
 
     has_centre = uses_blas = True
     _STATE = ("_mean", "_C", "_sigma", "_p_sigma", "_pc", "_g")  # the library saves only by pickle
+    _SHRINK = 2.0**-10
 
     def __init__(self, genotype: Genotype, size: int, settings: OptimiserSettings, rng: Generator) -> None:
         import cmaes
@@ -157,6 +159,10 @@ class CmaEs(Optimiser):
     def tell(self, fitness: Fitness, rng: Generator) -> None:
         order = ranking(fitness[1:], rng)
         self._strategy.tell([(self._samples[row], float(rank)) for rank, row in enumerate(order)])
+        # Where only the weights' ratios matter, they grow without end. Scaling the whole search changes no decision.
+        if abs(self._strategy.mean).max() > LARGEST_WEIGHT:
+            self._strategy._mean *= self._SHRINK
+            self._strategy._sigma *= self._SHRINK
 
     def state(self) -> State:
         return {name: np.asarray(getattr(self._strategy, name)) for name in self._STATE}

@@ -55,3 +55,11 @@ def test_elites_and_kept_parents_carry_over_unchanged(rng):
     assert parents[:4, 0].tolist() == [19, 18, 17, 16]
     assert (after[:12] == before[parents[:12, 0]]).all()
     assert set(parents[12:].ravel()) <= set(parents[4:12, 0])
+
+
+def test_cma_keeps_weights_in_range_where_only_their_ratios_matter(rng):
+    optimiser = OPTIMISERS["cma"](GENOTYPE, 30, OptimiserSettings(), rng)
+    for _ in range(300):
+        genomes = optimiser.ask(rng).astype(float)
+        optimiser.tell(np.linalg.norm(genomes, axis=1), rng)
+        assert abs(genomes).max() < 1e9

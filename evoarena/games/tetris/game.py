@@ -16,6 +16,8 @@ from evoarena.games.settings import MAX_STEPS, Rules
 from evoarena.games.shapes import BACKGROUND, FLOOR, WALL, Box, Shape, blend
 from evoarena.games.tetris import keys, placement
 from evoarena.games.tetris.board import CELLS, MAX_COLUMNS, MAX_ROWS, Piece, Stack, TetrisTally, Well
+from evoarena.games.tetris.features import FEATURES
+from evoarena.games.tetris.rich import RICH_FEATURES, measure_more
 from evoarena.games.tetris.script import Planning, choose_placement, steer_piece
 from evoarena.nested import merged
 
@@ -28,6 +30,7 @@ _REPEAT_AFTER = 3  # moves that a key is held before it repeats
 
 class TetrisRules(Rules):
     control: Literal["placement", "keys"] = "placement"
+    sensors: Literal["standard", "rich"] = "standard"  # the features of a placement
     rows: int = Field(10, ge=4, le=MAX_ROWS)
     columns: int = Field(10, ge=4, le=MAX_COLUMNS)
     gravity: int = Field(8, ge=1, le=1000)  # moves between falls
@@ -52,19 +55,20 @@ _CLASSIC = _KEYS | {
     },
 }
 _TUNED = {"brain": "linear", "optimiser": "cma", "population": 33, "episodes": 16, "retest": {"episodes": 200}}
+_EXPERT = _TUNED | {"sensors": "rich", "population": 513, "episodes": 1, "step_cap": 1_000_000}
 
 
 class Tetris(Game[TetrisRules]):
     """Fill rows to clear them.
 
-    Observation: nine features of each placement, or every cell. Action: a placement, or a key.
+    Observation: features of each placement, or every cell. Action: a placement, or a key.
     Reward: lines, or a hundredth of the moves and points. Ending: topping out, or the step cap.
     State: `board.py`.
     """
 
     name = "tetris"
     rules_type = TetrisRules
-    presets = {"tuned": _TUNED, "classic": _CLASSIC}
+    presets = {"tuned": _TUNED, "classic": _CLASSIC, "expert": _EXPERT}
     brain_presets = {
         "mlp": {"mlp": {"hidden": [4]}, "cma": {"sigma": 0.3}},
         "gp": {"population": 200, "episodes": 4, "gp": {"crossover": 0.5, "mutation": 0.5, "max_depth": 10}},
@@ -84,8 +88,9 @@ class Tetris(Game[TetrisRules]):
         if rules.control == "keys":
             self.interface = Interface(keys.cell_sensors(rules.rows, rules.columns), keys.ACTIONS, script=steer_piece)
         else:
+            features = RICH_FEATURES if rules.sensors == "rich" else FEATURES
             self.interface = Interface(
-                placement.FEATURES, (), Control.CANDIDATES, most_candidates=self._slots, script=choose_placement
+                features, (), Control.CANDIDATES, most_candidates=self._slots, script=choose_placement
             )
         self.ticks_per_second = 16.0 if rules.control == "keys" else 4.0
 
@@ -102,7 +107,7 @@ class Tetris(Game[TetrisRules]):
         simulation.provide(Well(rules.rows, rules.columns, np.array([0, *rules.points]), rules.gravity))
         simulation.provide(placement.placements_for(rules.columns))
         simulation.provide(
-            Planning(np.zeros(outcome_shape, np.int32), np.zeros((len(placement.FEATURES), self._slots), np.float32))
+            Planning(np.zeros(outcome_shape, np.int32), np.zeros((len(FEATURES), self._slots), np.float32))
         )
         for player in agents:
             player.add(Stack(rules.columns), Piece())
@@ -110,7 +115,8 @@ class Tetris(Game[TetrisRules]):
                 player.add(placement.Outcomes(*outcome_shape))
         if rules.control == "keys":
             return [keys.press_keys, placement.empty_stack, keys.open_bag, keys.read_cells]
-        return [placement.place_piece, placement.empty_stack, placement.offer_piece]
+        more = [measure_more] if rules.sensors == "rich" else []
+        return [placement.place_piece, placement.empty_stack, placement.offer_piece, *more]
 
     def fitness(self, results: Results) -> Array:
         return results.ticks + results["points"] if self.rules.control == "keys" else results["lines"]

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecs.agents import Action, Observation, Reward, Sensor
+from ecs.agents import Action, Observation, Reward
 from ecs.clock import Episode, Stage
 from ecs.components import Array, Buffer
 from ecs.jit import kernel
-from ecs.lanes import WIDTH, Lanes, any_set, bit_length, count_bits, load, maximum, minimum, splat, store, to_floats
+from ecs.lanes import WIDTH, Lanes, any_set, bit_length, count_bits, load, maximum, padded, splat, store, to_floats
 from ecs.random import GameRandom, below
 from ecs.system import Query, Table, system
 from evoarena.games.tetris.board import (
@@ -23,23 +23,8 @@ from evoarena.games.tetris.board import (
     rest_of,
     without_lowest,
 )
+from evoarena.games.tetris.features import ERODED, LANDING, measure
 
-# docs/games/tetris.md defines each. The ranges are typical, and only scale a network's inputs.
-FEATURES = tuple(
-    Sensor(name, 0, typical)
-    for name, typical in {
-        "landing_height": 10,
-        "eroded_cells": 4,
-        "row_transitions": 30,
-        "column_transitions": 20,
-        "holes": 8,
-        "wells": 12,
-        "hole_depth": 12,
-        "rows_with_holes": 4,
-        "diversity": 5,
-    }.items()
-)
-LANDING, ERODED, ROW_CHANGES, COLUMN_CHANGES, HOLES, WELLS, HOLE_DEPTH, HOLED_ROWS, DIVERSITY = range(len(FEATURES))
 LINES, TOO_HIGH, PLACEMENT = -3, -2, -1  # the rows of `Outcomes` that follow the columns
 _UNTOUCHED = 64  # as the gap under a piece, in a column that it does not cover
 
@@ -61,7 +46,7 @@ class Outcomes(Buffer):
 
 
 def most_placements(columns: int) -> int:
-    return -(-(4 * columns - 6) // WIDTH) * WIDTH
+    return padded(4 * columns - 6)
 
 
 def placements_for(columns: int) -> Placements:
@@ -112,44 +97,6 @@ def _drop(stack: Stack, piece: int, first: int, table: Placements, well: Well, o
 
 
 @kernel
-def _well_sum(cells: Lanes, column: Lanes) -> Lanes:
-    """For each of these empty cells, 1 + the unbroken empty cells below it."""
-    total = count_bits(cells)
-    while True:
-        for _ in range(2):  # most wells are shallow, and a branch a row would often be mispredicted
-            cells = (cells >> 1) & ~column
-            total += count_bits(cells)
-        if not any_set(cells):
-            return total
-
-
-@kernel
-def _measure(outcomes: Any, first: int, well: Well, features: Any) -> None:
-    wall = splat((1 << well.rows) - 1)
-    row_changes = column_changes = holes = wells = hole_depth = holed_rows = steps_seen = splat(0)
-    left, here, left_height = wall, load(outcomes[0], first), splat(_UNTOUCHED)
-    for column in range(well.columns):
-        right = load(outcomes[column + 1], first) if column + 1 < well.columns else wall
-        height = bit_length(here)
-        hidden = ((splat(1) << height) - 1) & ~here
-        row_changes += count_bits(here ^ left)
-        column_changes += count_bits(here ^ ((here << 1) | 1))
-        holes += count_bits(hidden)
-        wells += _well_sum(left & right & ~here, here)
-        hole_depth += count_bits(here & (here + 1))
-        holed_rows |= hidden
-        steps_seen |= splat(1) << minimum(maximum(height - left_height + 3, 0), 6)  # bits 1 to 5 are -2 to 2
-        left, here, left_height = here, right, height
-    store(features[ROW_CHANGES], first, to_floats(row_changes + count_bits(left ^ wall)))
-    store(features[COLUMN_CHANGES], first, to_floats(column_changes))
-    store(features[HOLES], first, to_floats(holes))
-    store(features[WELLS], first, to_floats(wells))
-    store(features[HOLE_DEPTH], first, to_floats(hole_depth))
-    store(features[HOLED_ROWS], first, to_floats(count_bits(holed_rows)))
-    store(features[DIVERSITY], first, to_floats(count_bits(steps_seen & 0b0111110)))
-
-
-@kernel
 def list_candidates(stack: Stack, piece: int, table: Placements, well: Well, outcomes: Any, features: Any) -> int:
     """Fill `outcomes` and `features` for the legal placements, and return how many there are."""
     count, any_too_high = int(table.counts[piece]), False
@@ -157,7 +104,7 @@ def list_candidates(stack: Stack, piece: int, table: Placements, well: Well, out
         too_high = _drop(stack, piece, first, table, well, outcomes, features)
         store(outcomes[TOO_HIGH], first, too_high)
         any_too_high |= any_set(too_high)
-        _measure(outcomes, first, well, features)
+        measure(outcomes, first, well, features)
     for at in range(count):
         outcomes[PLACEMENT, at] = at
     for at in range(count - 1 if any_too_high else -1, -1, -1):

@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ecs.agents import Action, Observation
 from evoarena.games.tetris import keys
 from evoarena.games.tetris.board import CELLS, Piece, Stack, TetrisTally, Well
-from evoarena.games.tetris.placement import FEATURES, LINES, list_candidates, most_placements, placements_for
+from evoarena.games.tetris.features import FEATURES
+from evoarena.games.tetris.placement import LINES, Outcomes, list_candidates, most_placements, placements_for
 from tests.helpers import SAMPLES, Table, needs_samples
 
 
@@ -58,6 +60,33 @@ def test_features_equal_their_definitions(seed, rows, columns, piece):
         stack, piece, placements_for(columns), Well(rows, columns, np.zeros(5, int), 8), outcomes, features
     )
     assert sorted(map(tuple, features[:, :count].T.tolist())) == sorted(by_the_definitions(board, piece))
+
+
+def richly_by_the_definitions(grid):
+    heights = (grid * np.arange(1, len(grid) + 1)[:, None]).max(axis=0)
+    steps, pairs = np.diff(heights), list(itertools.pairwise([*np.diff(heights), None]))
+    s_notches = sum(step == -1 or (step, after) == (0, 1) for step, after in pairs)
+    z_notches = sum(step == 1 or (step, after) == (-1, 0) for step, after in pairs)
+    holes = ~grid & (np.arange(len(grid))[:, None] < heights)
+    top = max(np.flatnonzero(holes.any(axis=1)) + 1, default=0)
+    lid = grid[top:][grid[top:, holes[top - 1]].any(axis=1)] if top else grid[:0]
+    return [
+        *(heights.max(), heights.min(), (heights**2).mean(), abs(steps).sum(), min((steps == 0).sum(), 2)),
+        *(min(s_notches, 1) + min(z_notches, 1), min(s_notches, 3) + min(z_notches, 3)),
+        *(top, grid[top].sum(), len(lid), (~lid).sum()),
+    ]
+
+
+@given(st.integers(0, 2**32), st.sampled_from([(10, 10), (6, 4), (26, 32)]))
+def test_rich_features_equal_their_definitions(seed, size):
+    table = Table("tetris", ["random"], seed=seed, sensors="rich", rows=size[0], columns=size[1], step_cap=12)
+    while not table.play():
+        crowding = 3 * np.bitwise_count(table[Stack]).sum() / (size[0] * size[1]) - 1
+        for candidate in range(0, table[Action].candidates, 5):
+            plain, crowded = np.split(table[Observation][:, candidate], 2)
+            grid = table[Outcomes][: size[1], candidate] >> np.arange(size[0])[:, None] & 1
+            assert plain[len(FEATURES) :] == pytest.approx(richly_by_the_definitions(grid.astype(bool)))
+            assert crowded == pytest.approx(plain * crowding, abs=1e-4)
 
 
 @pytest.mark.parametrize(
