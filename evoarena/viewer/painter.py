@@ -12,6 +12,7 @@ from evoarena.games.shapes import TEXT, Box, Circle, Colour, Line, Point, Shape
 
 PANEL, RULE, ACCENT = "#141923", "#2a3243", "#f0e442"
 _FACES = {"plain": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf", "mono": "DejaVuSansMono.ttf"}
+_LARGEST_SMOOTH = 60  # pixels of radius; smoothing takes ten times as long, and barely shows on a large ring
 rgb = functools.lru_cache(maxsize=4096)(pygame.Color)
 
 
@@ -49,7 +50,9 @@ def paint(surface: pygame.Surface, shapes: Iterable[Shape], camera: Camera = Cam
             pygame.draw.rect(surface, colour, camera.rect(shape), shape.stroke)
         elif isinstance(shape, Circle):
             centre = left + scale * shape.x, top + scale * shape.y
-            pygame.draw.aacircle(surface, colour, centre, max(scale * shape.radius, 1), shape.stroke)
+            radius = max(scale * shape.radius, 1)
+            circle = pygame.draw.circle if radius > _LARGEST_SMOOTH else pygame.draw.aacircle
+            circle(surface, colour, centre, radius, shape.stroke)
         else:
             points = [(left + scale * x, top + scale * y) for x, y in shape.points]
             if isinstance(shape, Line):
@@ -62,11 +65,11 @@ def paint(surface: pygame.Surface, shapes: Iterable[Shape], camera: Camera = Cam
 
 
 def _stroke(surface: pygame.Surface, colour: pygame.Color, points: list[Point], pixels: int) -> None:
-    if pixels <= 1:
+    if pixels <= 1 and len(points) > 2:  # given two points, `aalines` reads a third from stray memory
         pygame.draw.aalines(surface, colour, False, points)
         return
     for start, end in itertools.pairwise(points):
-        pygame.draw.aaline(surface, colour, start, end, pixels)
+        pygame.draw.aaline(surface, colour, start, end, max(pixels, 1))
 
 
 @functools.cache

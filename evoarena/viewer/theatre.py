@@ -9,12 +9,13 @@ from evoarena.games.shapes import BACKGROUND, FAINT, TEXT
 from evoarena.viewer import inspector
 from evoarena.viewer.painter import ACCENT, PANEL, RULE, write
 from evoarena.viewer.show import Show
-from evoarena.viewer.stage import Stage
+from evoarena.viewer.stage import Board, Stage
 from evoarena.viewer.window import Window
 
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, math.inf)
 PANEL_WIDTH, _HELP_HEIGHT, _PADDING = 360, 30, 16
 _WORK_A_FRAME = 0.04  # seconds; flat out still draws twenty frames a second
+_PANEL_EVERY = 4  # frames; nobody reads figures faster
 _GAME_KEYS = {pygame.K_UP: "up", pygame.K_DOWN: "down", pygame.K_LEFT: "left", pygame.K_RIGHT: "right"}
 _GAME_KEYS |= {pygame.K_SPACE: "space", pygame.K_z: "z", pygame.K_x: "x", pygame.K_RETURN: "enter"}
 
@@ -27,13 +28,16 @@ class Scenery:
         self.overlay = False
         self.selection = show.first_selection
 
-    def draw(self, surface: pygame.Surface, area: pygame.Rect, state: str = "") -> None:
+    def draw(self, surface: pygame.Surface, area: pygame.Rect, state: str = "", with_panel: bool = True) -> None:
         boards = self.show.boards()
         stage = pygame.Rect(area.topleft, (area.width - PANEL_WIDTH, area.height))
         self.stage.draw(surface, stage, boards, self.overlay, self.selection)
         if self.show.banner:
             write(surface, f"  {self.show.banner}  ", stage.center, 22, TEXT, "center", "bold", BACKGROUND)
-        panel = pygame.Rect(stage.topright, (PANEL_WIDTH, area.height))
+        if with_panel:
+            self._panel(surface, pygame.Rect(stage.topright, (PANEL_WIDTH, area.height)), boards, state)
+
+    def _panel(self, surface: pygame.Surface, panel: pygame.Rect, boards: list[Board], state: str) -> None:
         surface.fill(PANEL, panel)
         surface.set_clip(panel)
         inner = panel.inflate(-2 * _PADDING, -2 * _PADDING + 8)
@@ -73,6 +77,7 @@ class Theatre:
         self.speed, self.paused = SPEEDS.index(show.first_speed), False
         self._owed = 0.0  # ticks that the clock has run ahead of the simulation
         self._held: set[str] = set()
+        self._frames = 0
         self._slice = 1  # ticks between looks at the clock
 
     def run(self) -> None:
@@ -83,13 +88,15 @@ class Theatre:
     def frame(self, seconds: float) -> float:
         """Play `seconds` of the show and draw it. Returns how long that frame lasted."""
         pressed: list[str] = []
-        for event in self.window.events():
+        events = self.window.events()
+        for event in events:
             self._handle(event, pressed)
         self.show.steer(self._held, pressed)
         if not self.paused:
             self._owed += min(max(seconds, 0.001), 0.1) * self.show.game.ticks_per_second * SPEEDS[self.speed]
         self._catch_up()
-        self._draw()
+        self._draw(with_panel=bool(events) or seconds > _WORK_A_FRAME or self._frames % _PANEL_EVERY == 0)
+        self._frames += 1
         return self.window.show()
 
     def _catch_up(self) -> None:
@@ -132,11 +139,11 @@ class Theatre:
         elif key in (pygame.K_ESCAPE, pygame.K_q):
             self.window.closed = True
 
-    def _draw(self) -> None:
+    def _draw(self, with_panel: bool) -> None:
         surface, game, speed = self.window.surface, self.show.game, SPEEDS[self.speed]
         width, height = surface.get_size()
         state = "paused" if self.paused else "flat out" if speed == math.inf else f"{speed:g}x"
-        self.scenery.draw(surface, pygame.Rect(0, 0, width, height - _HELP_HEIGHT), state)
+        self.scenery.draw(surface, pygame.Rect(0, 0, width, height - _HELP_HEIGHT), state, with_panel)
         surface.fill(RULE, (0, height - _HELP_HEIGHT, width, _HELP_HEIGHT))
         overlay = f"Tab: {game.overlay_name}   " if game.overlay_name else ""
         if self.show.takes_keys:

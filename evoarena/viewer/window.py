@@ -33,6 +33,8 @@ class Window:
             # SDL falls back to these by itself, and would then draw for nobody.
             if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
                 raise NoDisplayError("no display was found")
+            if pygame.display.get_driver() == "x11":  # else SDL copies each frame through OpenGL, which may be emulated
+                os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
             desktop = pygame.display.get_desktop_sizes()[0]
             size = [
                 max(min(wanted, room - 80), least)

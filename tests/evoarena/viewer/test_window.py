@@ -1,5 +1,7 @@
+import itertools
 import threading
 import time
+import types
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,11 @@ from PIL import Image, ImageSequence
 
 from ecs.clock import Episode
 from evoarena.games.registry import game_named, game_names
+from evoarena.games.shapes import Line
 from evoarena.runs.retest import find_champion
 from evoarena.runs.run import Run
 from evoarena.runs.settings import resolve, rules_game
+from evoarena.viewer.painter import paint
 from evoarena.viewer.picker import pick_map
 from evoarena.viewer.replay import PlayShow, ReplayShow
 from evoarena.viewer.theatre import Theatre
@@ -19,6 +23,13 @@ from evoarena.viewer.training import TrainingShow
 from evoarena.viewer.window import Window, WindowClosed
 from systems.space import Pose
 from tests.helpers import in_new_process, results_of, run_arguments, small
+
+
+@pytest.fixture(autouse=True)
+def steady_clock(monkeypatch):
+    """A frame drops the ticks that it has no time for, so by the real clock a busy machine would play fewer."""
+    clock = types.SimpleNamespace(perf_counter=itertools.count(0.0, 0.001).__next__)
+    monkeypatch.setattr("evoarena.viewer.theatre.time", clock)
 
 
 @pytest.fixture
@@ -61,6 +72,13 @@ def test_watching_changes_no_byte(game, cli, monkeypatch):
     assert results_of("watched") == results_of("headless")
 
 
+def test_two_points_never_reach_aalines_which_would_read_a_third(monkeypatch):
+    monkeypatch.delattr(pygame.draw, "aalines")
+    surface = pygame.Surface((9, 9))
+    paint(surface, [Line([(0, 4), (8, 4)], "#ffffff")])
+    assert surface.get_at((4, 4)) == pygame.Color("white")
+
+
 def test_tab_toggles_the_overlay(battle):
     plain = picture(battle, pygame.K_SPACE)
     assert (picture(battle, pygame.K_TAB) != plain).any(axis=2).sum() > 5000
@@ -75,6 +93,11 @@ def test_pause_holds_and_a_step_is_one_tick(battle):
     assert clock.tick == played > 0
     picture(battle, pygame.K_n, seconds=0.1)
     assert clock.tick == played + 1
+
+
+def test_the_panel_keeps_up_without_any_input(battle):
+    panels = {picture(battle, seconds=0.02)[-300:].tobytes() for _ in range(12)}
+    assert len(panels) == 3
 
 
 @pytest.mark.parametrize("seat", [0, 15, 30])
