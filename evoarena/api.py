@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from brains.registry import BRAINS
 from evoarena.games.game import Game
 from evoarena.games.registry import game_named
 from evoarena.nested import merged
 from evoarena.plugins import load_plugins
 from evoarena.runs.champion import Champion
-from evoarena.runs.evaluation import Evaluation, evaluate_champion, evaluation_jobs, seat_in_field
+from evoarena.runs.evaluation import Evaluation, evaluate_champion, evaluation_jobs
 from evoarena.runs.folder import RunFolder
-from evoarena.runs.match import Match, Round, Team
+from evoarena.runs.match import Match, Round
 from evoarena.runs.retest import find_champion
 from evoarena.runs.run import Run, prepare
+from evoarena.runs.seating import seat_in_field, usual_entrant
 from evoarena.runs.settings import check_brain, resolve, rules_game
 
 if TYPE_CHECKING:
@@ -97,26 +97,17 @@ def simulate(
     settings: dict[str, Any] | None = None,
 ) -> Match:
     """One episode to step by hand: of a champion, or of `game` with a random or scripted `brain`."""
-    from brains.registry import BRAINS
-    from brains.settings import BrainSettings
-
     if (player is None) == (game is None):
         raise TypeError("give either a champion or game=")
     if player is None:
         check_brain(brain)
         played = rules_game(game_named(str(game)), _settings(settings, {}))
-        seated = (
-            Team(BRAINS[brain](played.interface, BrainSettings(), 1)),
-            np.array([gene.usual for gene in played.genes]),
-        )
+        entrant = usual_entrant(played, BRAINS[brain])
     else:
-        chosen = (
-            champion(player.path if isinstance(player, Champion) else player, settings)
-            if settings
-            else _as_champion(player)
-        )
-        played, seated = chosen.game, (Team(chosen.brain), chosen.body)
-    match, bodies = seat_in_field(played, [seated], 1)
+        source = player.path if isinstance(player, Champion) else player
+        chosen = champion(source, settings) if settings else _as_champion(player)
+        played, entrant = chosen.game, chosen.entrant()
+    match, bodies = seat_in_field(played, [entrant], 1)
     match.start(Round(evaluation_jobs(played, 1, seed), bodies))
     match.advance(1)
     return match

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from brains.brain import Brain
 from brains.fixed import HumanBrain, RandomBrain, ScriptedBrain
 from brains.settings import BrainSettings
 from ecs.agents import Action, Control, Observation, Reward
 from ecs.clock import RUNNING
 from evoarena.games.game import Game, Results
 from evoarena.games.shapes import Box, Shape
-from evoarena.runs.evaluation import seat_in_field
-from evoarena.runs.match import Match, Round, Team, jobs_for
+from evoarena.runs.match import Match, Round, jobs_for
+from evoarena.runs.seating import Entrant, seat_in_field, usual_entrant
 
 _EPISODES, _STEP_CAP = 6, 300
 
@@ -23,14 +22,14 @@ def _require(condition: Any, fault: str) -> None:
         raise AssertionError(fault)
 
 
-def _started(game: Game[Any], brain: Brain, worlds: int, step_cap: int = _STEP_CAP) -> Match:
-    match, bodies = seat_in_field(game, [(Team(brain), np.array([gene.usual for gene in game.genes]))], worlds)
+def _started(game: Game[Any], player: Entrant, worlds: int, step_cap: int = _STEP_CAP) -> Match:
+    match, bodies = seat_in_field(game, [player], worlds)
     match.start(Round(jobs_for(np.arange(_EPISODES, dtype=np.uint64), step_cap), bodies))
     return match
 
 
 def _played_by(kind: Any, game: Game[Any], worlds: int = 1, step_cap: int = _STEP_CAP) -> Match:
-    return _started(game, kind(game.interface, BrainSettings(), 1), worlds, step_cap)
+    return _started(game, usual_entrant(game, kind), worlds, step_cap)
 
 
 def _finish(match: Match, step_cap: int = _STEP_CAP) -> Results:
@@ -70,7 +69,7 @@ def stubborn_players_end_with_a_reason(game: Game[Any]) -> None:
     for code in game.interface.choices.values() or [0]:
         brain = HumanBrain(game.interface, BrainSettings(), 1)
         brain.code[0] = code
-        results = _finish(_started(game, brain, _EPISODES))
+        results = _finish(_started(game, Entrant(brain, game.usual_body), _EPISODES))
         _require(
             ((results.endings > RUNNING) & (results.endings < len(game.ending_names))).all(),
             "an ending is not listed in `endings`",

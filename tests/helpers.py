@@ -93,7 +93,7 @@ class Table:
             (BRAINS | {"human": HumanBrain})[kind](self.game.interface, BrainSettings(), 1) for kind in kinds
         ]
         self.match = Match(self.game, [Team(brain) for brain in self.brains], 1)
-        usual = [[gene.usual for gene in self.game.genes]] * len(kinds)
+        usual = [self.game.usual_body] * len(kinds)
         self.match.start(
             Round(jobs_for(np.array([seed], np.uint64), step_cap), np.array(usual if bodies is None else bodies))
         )

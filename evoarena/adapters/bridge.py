@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium import spaces
 
 from brains.fixed import OutsideBrain
-from brains.settings import BrainSettings
 from ecs.agents import Action, Control, Observation, Reward, Score
 from ecs.clock import Episode
 from ecs.components import Array
@@ -15,7 +14,8 @@ from evoarena.games.game import Game
 from evoarena.games.registry import game_named
 from evoarena.nested import merged
 from evoarena.plugins import load_plugins
-from evoarena.runs.match import Match, Round, Team, jobs_for
+from evoarena.runs.match import Round, jobs_for
+from evoarena.runs.seating import Entrant, seat, usual_entrant
 from evoarena.runs.settings import rules_game
 
 RENDER_MODES = ["rgb_array", "human"]
@@ -31,27 +31,14 @@ def game_for(name: str, settings: dict[str, Any]) -> Game[Any]:
 
 class Bridge:
     def __init__(
-        self,
-        game: Game[Any],
-        worlds: int,
-        seats: int,
-        render_mode: str | None,
-        rivals: Sequence[tuple[Team, Array]] = (),
+        self, game: Game[Any], worlds: int, seats: int, render_mode: str | None, rivals: Sequence[Entrant] = ()
     ) -> None:
         if render_mode not in (None, *RENDER_MODES):
             raise ValueError(f"render_mode is {render_mode!r}; it must be None or one of {RENDER_MODES}")
         if not 1 <= worlds <= MAX_ENVIRONMENTS:
             raise ValueError(f"num_envs is {worlds}; it must be from 1 to {MAX_ENVIRONMENTS:,}")
         self.game, self.render_mode, interface = game, render_mode, game.interface
-        line_up = [
-            (
-                Team(OutsideBrain(interface, BrainSettings(), seats), seats),
-                np.array([gene.usual for gene in game.genes]),
-            ),
-            *rivals,
-        ]
-        self.match = Match(game, [team for team, _ in line_up], worlds)
-        self._bodies = np.array([body for team, body in line_up for _ in range(team.seats)])
+        self.match, self._bodies = seat(game, [usual_entrant(game, OutsideBrain, seats), *rivals], worlds)
         self.among_candidates = interface.control is Control.CANDIDATES
         self._codes = np.array(list(interface.choices.values()), np.int64)
         self._choices = interface.most_candidates if self.among_candidates else len(self._codes)

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from brains.registry import BRAINS
-from brains.settings import BrainSettings
 from ecs.components import Array
 from evoarena.adapters.bridge import RENDER_MODES, Bridge, game_for
 from evoarena.errors import UsageError
-from evoarena.runs.match import Team
 from evoarena.runs.retest import find_champion
+from evoarena.runs.seating import fixed_entrants
 
 _MOST_AGENTS = 5000
 
@@ -93,14 +91,6 @@ def parallel_env(
     played = game_for(game, rules)
     if not played.field:
         raise UsageError(f"{game} has one agent; use gymnasium.make")
-    usual = np.array([gene.usual for gene in played.genes])
-    fixed = {"scripted": scripted, "random": random}
-    rivals = [
-        (Team(BRAINS[kind](played.interface, BrainSettings(), count), count), usual)
-        for kind, count in fixed.items()
-        if count
-    ]
-    for path in champions:
-        champion = find_champion(Path(path)).moved_to(played)
-        rivals.append((Team(champion.brain), champion.body))
+    rivals = fixed_entrants(played, {"scripted": scripted, "random": random})
+    rivals += [find_champion(Path(path)).moved_to(played).entrant() for path in champions]
     return ContestEnv(Bridge(played, 1, agents, render_mode, rivals), agents)

@@ -63,7 +63,7 @@ def _build() -> argparse.ArgumentParser:
 
     run = command("run", "training:run", "evolve players for a game")
     run.add_argument("game", help="arena, asteroids, racing, snake or tetris")
-    run.add_argument("--preset", help="tuned (the default) or classic")
+    run.add_argument("--preset", help="tuned (the default), classic or, for arena and tetris, expert")
     run.add_argument("--brain", help="dqn, gp, mlp, linear or random")
     run.add_argument("--config", type=Path, metavar="FILE.toml", help="settings from a file")
     run.add_argument("--out", type=Path, metavar="DIR", help="the run's folder (default: logs/<timestamp>)")

@@ -68,7 +68,8 @@ def _window(headless: bool) -> Iterator["Window | None"]:
 
 def _train(window: "Window | None", ray: str | None, make: Callable[[], Run], open_folder: Callable[[Run], Run]) -> int:
     training = prepare_in(window, make) if window else make()
-    training.ray = ray
+    if ray:
+        training.dispatcher.join_ray(ray)
     with _stop_on_signals(training) as signals, open_folder(training):
         print(f"{training.game.name}, seed {training.settings.seed}, logs in {training.folder.path}", flush=True)
         try:

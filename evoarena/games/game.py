@@ -102,6 +102,11 @@ class Game(abc.ABC, Generic[GameRules]):
     def ending_names(self) -> tuple[str, ...]:
         return ("running", "step_cap", *self.endings)
 
+    @property
+    def usual_body(self) -> Array:
+        """[gene]"""
+        return np.array([gene.usual for gene in self.genes])
+
     def blank_results(self) -> Results:
         """One episode in which nothing happened, to learn the names of the metrics and columns."""
         names, seats = tuple(self.tally.defaults), 1 + sum(self.field.values())

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import Field
 
-from evoarena.errors import UsageError
+from evoarena.errors import UsageError, first_problem
 from evoarena.games.registry import game_named
 from evoarena.games.settings import ContestTraining
 from evoarena.nested import flattened, merged
@@ -29,9 +29,8 @@ class Side(Section):
     condition: str | None = None
     family: str | None = None
     metric: str | None = None
-    generations: Annotated[list[int], Field(min_length=2, max_length=2)] | None = (
-        None  # first and last; -1 is the final one
-    )
+    # The first and the last; -1 is the final one.
+    generations: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
     per: Literal["agent", "1000 ticks", "random"] | None = None
     correlated_with: str | None = None
     body_of: str | None = None
@@ -107,9 +106,7 @@ def parse_design(data: dict[str, Any], path: Path) -> Design:
     try:
         return Design.model_validate(data)
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        problem = "a study has no such key" if first["type"] == "extra_forbidden" else first["msg"].lower()
-        raise UsageError(f"{path}: {'.'.join(map(str, first['loc']))}: {problem}") from None
+        raise UsageError(f"{path}: {first_problem(error)}") from None
 
 
 def setups_of(design: Design, path: Path) -> dict[str, Setup]:

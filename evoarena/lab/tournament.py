@@ -16,9 +16,10 @@ from ecs.components import Array
 from evoarena.errors import UsageError
 from evoarena.nested import merged
 from evoarena.runs.champion import Champion
-from evoarena.runs.evaluation import evaluation_jobs, play_test, seat_in_field
-from evoarena.runs.match import Round, Team
+from evoarena.runs.evaluation import evaluation_jobs, play_test
+from evoarena.runs.match import Round
 from evoarena.runs.retest import find_champion
+from evoarena.runs.seating import seat_in_field
 from evoarena.runs.settings import rules_game
 
 MAX_ENTRANTS = 250
@@ -69,9 +70,7 @@ def _play(champions: list[Champion], episodes: int, seed: int) -> Array:
     if not game.field:
         return np.hstack([each.game.fitness(play_test(each, episodes, seed)) for each in champions])
     jobs = evaluation_jobs(game, episodes, seed)
-    match, bodies = seat_in_field(
-        game, [(Team(each.brain), each.body) for each in champions], min(episodes, game.worlds)
-    )
+    match, bodies = seat_in_field(game, [each.entrant() for each in champions], min(episodes, game.worlds))
     with match:
         return game.fitness(match.play(Round(jobs, bodies)))[:, : len(champions)]
 

@@ -13,13 +13,14 @@ import pydantic_core
 from brains.brain import Brain
 from brains.registry import BRAINS
 from ecs.components import Array
-from evoarena.errors import UsageError
+from evoarena.errors import UsageError, first_problem
 from evoarena.files import read_json
 from evoarena.games.game import Game
 from evoarena.games.registry import game_named
 from evoarena.nested import merged
 from evoarena.plugins import require_plugins
 from evoarena.runs.population import Best
+from evoarena.runs.seating import Entrant
 from evoarena.runs.settings import check_brain, rules_game
 from genome.section import Section
 from maps.source import MAX_FILE_BYTES, MapSource
@@ -53,6 +54,9 @@ class Champion:
     @property
     def name(self) -> str:
         return str(self.data.get("name") or self.path.stem)
+
+    def entrant(self, seats: int = 1) -> Entrant:
+        return Entrant(self.brain, self.body, seats)
 
     def in_body_of(self, other: "Champion") -> "Champion":
         if other.game.name != self.game.name:
@@ -110,8 +114,7 @@ def load_champion(path: Path, overrides: dict[str, Any] | None = None, source: M
         brain = BRAINS[saved.brain["kind"]].from_json(saved.brain, game.interface)
         return Champion(path, game, brain, _body(saved.body, game), data)
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        raise UsageError(f"{path}: {'.'.join(map(str, first['loc']))!s:.80}: {first['msg'].lower()}") from None
+        raise UsageError(f"{path}: {first_problem(error)}") from None
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None
 

@@ -24,9 +24,8 @@ def _checksum(state: State, notes: str) -> str:
 
 
 def save_checkpoint(path: Path, state: State, notes: dict[str, Any]) -> None:
-    contiguous = {
-        name: np.asarray(array, order="C") for name, array in state.items()
-    }  # safetensors scrambles any other
+    # safetensors scrambles any other order.
+    contiguous = {name: np.asarray(array, order="C") for name, array in state.items()}
     text = json.dumps({"format": FORMAT} | notes)
     metadata = {"notes": text, "checksum": _checksum(contiguous, text)}
     write_whole(path, safetensors.numpy.save(contiguous, metadata), durable=True)

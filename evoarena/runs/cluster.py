@@ -17,6 +17,7 @@ from typing import Any, Self
 from evoarena.errors import UsageError
 
 Future = concurrent.futures.Future[Any]
+_LOOPBACK = ("local", "localhost", "127.0.0.1")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -122,11 +123,7 @@ class RayCluster(Cluster):
 
     def __init__(self, address: str, count: int | None) -> None:
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        if address.partition(":")[0] in (
-            "local",
-            "localhost",
-            "127.0.0.1",
-        ):  # else Ray takes the machine's network address
+        if address.partition(":")[0] in _LOOPBACK:  # else Ray takes the machine's network address
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         try:
             import ray

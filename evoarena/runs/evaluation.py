@@ -2,19 +2,17 @@
 
 import collections
 import dataclasses
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from brains.registry import BRAINS
-from brains.settings import BrainSettings
 from ecs.components import Array
 from evoarena.errors import UsageError
 from evoarena.games.game import Game, Results
 from evoarena.games.settings import MAX_SEED
 from evoarena.runs.champion import Champion
-from evoarena.runs.match import Match, Round, Team, jobs_for
+from evoarena.runs.match import Round, jobs_for
+from evoarena.runs.seating import seat_in_field
 from evoarena.runs.seeds import Purpose, episode_seeds
 
 MAX_EPISODES = 1_000_000
@@ -49,20 +47,6 @@ def estimate(values: Array) -> Estimate:
     return Estimate(mean, median, mean - margin, mean + margin)
 
 
-def seat_in_field(game: Game[Any], entrants: Sequence[tuple[Team, Array]], worlds: int) -> tuple[Match, Array]:
-    """A match of these teams, each with its body, and the game's fixed field. Also all the bodies."""
-    usual = np.array([gene.usual for gene in game.genes])
-    field = [
-        (Team(BRAINS[kind](game.interface, BrainSettings(), count), count), usual) for kind, count in game.field.items()
-    ]
-    line_up = [*entrants, *field]
-    bodies = np.array([body for team, body in line_up for _ in range(team.seats)])
-    try:
-        return Match(game.for_evaluation(), [team for team, _ in line_up], worlds), bodies
-    except ValueError as error:
-        raise UsageError(str(error)) from None
-
-
 def evaluation_jobs(game: Game[Any], episodes: int, seed: int, purpose: Purpose = Purpose.EVALUATION) -> Any:
     if not 1 <= episodes <= MAX_EPISODES:
         raise UsageError(f"episodes = {episodes}: must be from 1 to {MAX_EPISODES:,}")
@@ -74,7 +58,7 @@ def evaluation_jobs(game: Game[Any], episodes: int, seed: int, purpose: Purpose 
 def play_test(champion: Champion, episodes: int, seed: int, purpose: Purpose = Purpose.EVALUATION) -> Results:
     game = champion.game
     jobs = evaluation_jobs(game, episodes, seed, purpose)
-    match, bodies = seat_in_field(game, [(Team(champion.brain), champion.body)], min(episodes, game.worlds))
+    match, bodies = seat_in_field(game, [champion.entrant()], min(episodes, game.worlds))
     with match:
         return match.play(Round(jobs, bodies))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pydantic
 
-from evoarena.errors import UsageError
+from evoarena.errors import UsageError, first_problem
 from evoarena.files import read_json, read_text
 from genome.section import Section
 from maps.source import MAX_FILE_BYTES, MapSource
@@ -24,8 +24,8 @@ class MapRecord(Section):
     shipped: bool
 
 
-class Record(Section):
-    """The content of run.json."""
+class Description(Section):
+    """What a run is."""
 
     format: int = FORMAT
     game: str
@@ -33,6 +33,11 @@ class Record(Section):
     plugins: list[str] = []  # that it needs; they are named here, and never loaded from here
     map: MapRecord | None
     settings: dict[str, Any]
+
+
+class Totals(Section, frozen=False):
+    """What a run has done."""
+
     generations: int = 0
     ticks: int = 0
     agent_steps: int = 0
@@ -40,6 +45,10 @@ class Record(Section):
     seconds: float = 0.0
     elapsed: float = 0.0  # like `seconds`, with the time spent waiting for a viewer
     checkpoint_seconds: float = 0.0
+
+
+class Record(Totals, Description):
+    """The content of run.json."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,10 +101,7 @@ class RunFolder:
         try:
             return Record.model_validate(read_json(self.record_file, _MAX_RECORD_BYTES, "run record", FORMAT))
         except pydantic.ValidationError as error:
-            first = error.errors()[0]
-            raise UsageError(
-                f"{self.record_file}: {'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
-            ) from None
+            raise UsageError(f"{self.record_file}: {first_problem(error)}") from None
 
     def read_map(self, record: Record) -> MapSource | None:
         if record.map is None:

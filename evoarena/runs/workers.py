@@ -84,13 +84,13 @@ def split(round_: Round, count: int) -> list[tuple[slice, slice]]:
 
 
 class Workers:
-    def __init__(self, population: Population, open_cluster: Callable[[], Cluster], scratch: Path) -> None:
+    def __init__(self, population: Population, open_cluster: Callable[[], Cluster]) -> None:
         teams = [(team.brain.kind, team.brain.size, team.seats) for team in population.teams]
         game = population.game
         self._blueprint = Blueprint(
             game.name, population.settings.model_dump(), game.source, teams, population.worlds, population.plugins
         )
-        self._open_cluster, self._scratch = open_cluster, scratch
+        self._open_cluster = open_cluster
         self._mapped: dict[Path, Any] = {}
         self._cluster = open_cluster()
         self._warming = [self._cluster.submit(_warm_up, self._blueprint) for _ in range(self._cluster.size)]
@@ -99,9 +99,9 @@ class Workers:
     def ready(self) -> bool:
         return all(future.done() for future in self._warming)
 
-    def play(self, round_: Round, stopping: Callable[[], bool]) -> Results | None:
+    def play(self, round_: Round, scratch: Path, stopping: Callable[[], bool]) -> Results | None:
         """None if `stopping` turned true first. A lost worker's share is played again."""
-        shares = self._shares(round_)
+        shares = self._shares(round_, scratch)
         results: dict[int, Results] = {}
         for _ in range(_ATTEMPTS):
             try:
@@ -125,8 +125,11 @@ class Workers:
                 raise WorkerError(f"a worker failed: {type(error).__name__}: {error}") from error
         raise WorkerError(f"workers died {_ATTEMPTS} times in one generation; is the machine out of memory?")
 
-    def _shares(self, round_: Round) -> list[Round]:
-        paths = [self._publish(team, genomes) for team, genomes in enumerate(round_.genomes)]
+    def _shares(self, round_: Round, scratch: Path) -> list[Round]:
+        paths = [
+            self._publish(scratch.resolve() / f".genomes_{team}", genomes)
+            for team, genomes in enumerate(round_.genomes)
+        ]
         shares = []
         for episodes, rows in split(round_, self._cluster.size):
             jobs = round_.jobs[episodes].copy()
@@ -136,10 +139,9 @@ class Workers:
             shares.append(Round(jobs, round_.bodies[rows], genomes))
         return shares
 
-    def _publish(self, team: int, genomes: Genomes) -> str | None:
+    def _publish(self, path: Path, genomes: Genomes) -> str | None:
         if genomes.nbytes < _SHARE_ABOVE or not self._cluster.shares_disk:
             return None
-        path = self._scratch.resolve() / f".genomes_{team}"
         if path not in self._mapped:
             self._mapped[path] = None
             path.write_bytes(bytes(genomes.nbytes))  # a full disk fails here, not as a bus error later

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Set
 from typing import Any
 
-import numpy as np
 import pygame
 
 from brains.fixed import HumanBrain
@@ -15,8 +14,9 @@ from evoarena.games.game import Game
 from evoarena.games.settings import MAX_STEPS
 from evoarena.games.shapes import FAINT
 from evoarena.runs.champion import Champion
-from evoarena.runs.evaluation import evaluation_jobs, seat_in_field
-from evoarena.runs.match import Match, Round, Team
+from evoarena.runs.evaluation import evaluation_jobs
+from evoarena.runs.match import Match, Round
+from evoarena.runs.seating import Entrant, seat_in_field
 from evoarena.viewer import inspector
 from evoarena.viewer.painter import write
 from evoarena.viewer.show import Show
@@ -55,7 +55,7 @@ class ReplayShow(Show):
 
     def __init__(self, champion: Champion, seed: int) -> None:
         self.game, self.champion, self._seed = champion.game, champion, seed
-        self.player = _Player(*seat_in_field(self.game, [(Team(champion.brain), champion.body)], 1), "")
+        self.player = _Player(*seat_in_field(self.game, [champion.entrant()], 1), "")
         self.first_selection = Selection(0, 0)
         self.episode, self._rested = 0, 0
         self.player.start(seed, 0)
@@ -88,15 +88,13 @@ class PlayShow(Show):
     def __init__(self, game: Game[Any], champion: Champion | None, seed: int) -> None:
         self.game, self._seed, self._episode = game, seed, 0
         self._person = HumanBrain(game.interface, BrainSettings(), 1)
-        entrants = [(Team(self._person), np.array([gene.usual for gene in game.genes]))]
+        entrants = [Entrant(self._person, game.usual_body)]
         if champion is not None and game.field:
-            entrants.append((Team(champion.moved_to(game).brain, _RIVALS), champion.body))
+            entrants.append(champion.moved_to(game).entrant(_RIVALS))
         self.players = [_Player(*seat_in_field(game, entrants, 1), "")]
         if champion is not None and not game.field:
             self.players[0].caption = "you"
-            self.players.append(
-                _Player(*seat_in_field(champion.game, [(Team(champion.brain), champion.body)], 1), champion.name)
-            )
+            self.players.append(_Player(*seat_in_field(champion.game, [champion.entrant()], 1), champion.name))
         self.first_selection = Selection(0, 0) if game.field else None
         self._held: Set[str] = set()
         self._pressed: list[str] = []

@@ -10,9 +10,10 @@ from evoarena.errors import UsageError
 from evoarena.games.shapes import Shape, look_of
 from evoarena.plugins import require_plugins
 from evoarena.runs.champion import load_champion
+from evoarena.runs.evaluation import evaluation_jobs
 from evoarena.runs.folder import RunFolder
-from evoarena.runs.match import Match, Round, Team, jobs_for
-from evoarena.runs.seeds import Purpose, episode_seeds
+from evoarena.runs.match import Match, Round
+from evoarena.runs.seating import seat
 from evoarena.runs.settings import resolve
 
 _SCREENINGS = 24  # generations being replayed at once; the least recently watched gives way
@@ -38,13 +39,7 @@ class Screening:
 
     def __init__(self, match: Match, bodies: Any) -> None:
         self.match, worlds = match, match.simulation.worlds
-        match.start(
-            Round(
-                jobs_for(episode_seeds(worlds, 0, Purpose.EVALUATION), match.game.rules.evaluation_step_cap),
-                bodies,
-                endless=True,
-            )
-        )
+        match.start(Round(evaluation_jobs(match.game, worlds, 0), bodies, endless=True))
         match.advance(1)
         self._clock, self._owed = time.monotonic(), 0.0
         self._frames: dict[bool, list[dict[str, Any]]] = {}
@@ -129,14 +124,13 @@ class Cinema:
 
     def _open(self, generation: int) -> Screening:
         """In a contest, each family's best fills that family's seats."""
-        teams, bodies = [], []
+        entrants = []
         for row in self._rows:
             if row["generation"] == generation:
                 path = self.folder.champion_file(generation, row["family"])
                 if not path.resolve().is_relative_to(self.folder.path.resolve()):
                     raise UsageError(f"{path.name} lies outside the run's folder")
                 champion = load_champion(path, source=self._source).moved_to(self.game)
-                teams.append(Team(champion.brain, int(row["agents"]) if self.game.field else 1))
-                bodies += [champion.body] * teams[-1].seats
+                entrants.append(champion.entrant(int(row["agents"]) if self.game.field else 1))
         worlds = 1 if self.game.field else min(self.game.wall, _MOST_BOARDS) or _CIRCUITS
-        return Screening(Match(self.game, teams, worlds), np.array(bodies))
+        return Screening(*seat(self.game, entrants, worlds))

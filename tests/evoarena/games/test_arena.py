@@ -11,8 +11,9 @@ from evoarena.games.arena.game import Arena
 from evoarena.games.arena.hunter import FORWARD, LEFT, SHOOT
 from evoarena.games.arena.sensors import TankSenses
 from evoarena.games.arena.state import TankGenes, TankTally
-from evoarena.runs.evaluation import evaluation_jobs, seat_in_field
+from evoarena.runs.evaluation import evaluation_jobs
 from evoarena.runs.match import Match, Round, Team, jobs_for
+from evoarena.runs.seating import seat_in_field
 from evoarena.runs.settings import rules_game
 from systems.physics import Steering, Tracks
 from systems.pickups import Pickup
@@ -104,6 +105,42 @@ def test_senses_are_relative_and_end_at_the_awareness_radius():
     assert senses.enemy_near == senses.enemy_in_line_of_fire == 0
 
 
+@settings(max_examples=12)
+@given(st.integers(0, 2**32), st.sampled_from([2, 17, 100]), st.booleans())
+def test_sightings_equal_brute_force(seed, count, wraps):
+    size = np.array([20, 70])
+    table = Table("arena", ["random"] * count, "\n".join(["." * 20] * 70) if wraps else room(*size), seed)
+    table.play(ticks=12)
+    tanks, pose, shots = np.array([agent.id for agent in table.agents]), table.state(Pose), table.state(Projectile)
+    bullets = [shot for shot in table.simulation.query(Projectile) if table.state(Presence)[shot].live]
+    for me in tanks:
+        x, y, facing_x, facing_y = pose[me].item()
+        senses = table.state(TankSenses)[me]
+        others = {"enemy": tanks[tanks != me], "pack": table.simulation.query(Pickup)}
+        others["bullet"] = np.array([shot for shot in bullets if shots[shot].owner != me], int)
+        for name, entities in others.items():
+            offsets = np.c_[pose["x"][entities] - x, pose["y"][entities] - y]
+            offsets -= wraps * np.round(offsets / size) * size
+            seen = offsets @ [[facing_x, -facing_y], [facing_y, facing_x]]
+            distances = np.hypot(*seen.T)
+            if name == "bullet" and senses.bullet_incoming:
+                continue
+            nearness = max(1 - distances.min(initial=np.inf) / 7, 0)
+            assert senses[f"{name}_near"] == pytest.approx(nearness, abs=1e-4)
+            if 0 < nearness < 0.99:
+                tied = distances < distances.min() + 1e-4
+                bearings = seen[tied] / distances[tied, None]
+                assert abs(bearings - (senses[f"{name}_ahead"], senses[f"{name}_right"])).sum(axis=1).min() < 1e-3
+
+
+def test_a_bullet_on_course_outranks_a_nearer_one_that_will_miss():
+    table = duel((10, 5, 0), (16, 5, math.pi), (10, 7, 0))
+    table.play(WAIT, WAIT, SHOOT)
+    assert (table[TankSenses].bullet_incoming, table[TankSenses].bullet_right > 0.9) == (0, True)
+    table.play(WAIT, SHOOT, WAIT)
+    assert (table[TankSenses].bullet_incoming, table[TankSenses].bullet_ahead) == pytest.approx((1, 1))
+
+
 def test_nothing_crosses_a_diagonal_wall_at_any_heading():
     diamond = ["".join("#" if abs(x - 8) + abs(y - 8) == 4 else "." for x in range(17)) for y in range(17)]
     table = duel(
@@ -185,9 +222,7 @@ def test_one_policy_scores_alike_under_three_labels():
     game = rules_game(Arena, {})
     with Match(game, [Team(ScriptedBrain(game.interface, BrainSettings(), 13), 13) for _ in range(3)], 16) as match:
         results = match.play(
-            Round(
-                jobs_for(np.arange(160, dtype=np.uint64), 10_000), np.array([[gene.usual for gene in game.genes]] * 39)
-            )
+            Round(jobs_for(np.arange(160, dtype=np.uint64), 10_000), np.tile(game.usual_body, (39, 1)))
         )
     for name in ("kills", "deaths", "pickups"):
         by_label = results[name].reshape(160, 3, 13).mean(axis=(0, 2))

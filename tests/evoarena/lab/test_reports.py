@@ -108,7 +108,7 @@ def test_a_study_measures_families_ratios_correlations_and_swaps(cli):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("seeds", "seedz", "seedz: a study has no such key"),
+        ("seeds", "seedz", "seedz: there is no such key"),
         ("generations = 1", "", "give a budget"),
         ("population", "poplation", "did you mean 'population'"),
         ("[conditions]", "[grid]\nrows = 10\n[conditions]", "grid.rows must be a list"),

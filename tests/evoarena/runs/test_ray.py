@@ -20,15 +20,25 @@ def test_local_ray_listens_on_loopback_and_survives_a_killed_worker(cli):
     while not Path("ray/gen_5.csv").exists():
         assert process.poll() is None, process.communicate()
         time.sleep(0.005)
-    family = psutil.Process(process.pid).children(recursive=True)
+    driver = psutil.Process(process.pid)
+    driver.suspend()  # so that it cannot finish while we look
+    family = driver.children(recursive=True)
     addresses = {socket.laddr.ip for each in family for socket in each.net_connections() if socket.status == "LISTEN"}
     next(each for each in family if each.name() in ("ray::IDLE", "ray::play_share")).kill()
     assert not Path("ray/gen_149.csv").exists()
+    driver.resume()
     assert process.wait(120) == 0, process.communicate()
     process.communicate()
     assert addresses
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in addresses)
     assert results_of("ray") == results_of("alone")
+
+
+def test_without_ray_nothing_is_written(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    assert "needs Ray" in cli.refuses(*run_arguments("snake", "run"), "--ray", "local")
+    assert not Path("run").exists()
 
 
 def test_a_head_and_two_worker_nodes_complete_a_run_and_a_study(cli):

@@ -15,14 +15,14 @@ def worker_processes():
 def test_a_killed_workers_share_is_played_again(tmp_path, monkeypatch):
     play, killed = Workers.play, []
 
-    def play_and_kill(self, round_, _):
+    def play_and_kill(self, round_, scratch, _):
         def kill_once():  # polled while the round is being played
             if not killed:
                 killed.append(worker_processes()[0])
                 killed[0].kill()
             return False
 
-        return play(self, round_, kill_once)
+        return play(self, round_, scratch, kill_once)
 
     monkeypatch.setattr(Workers, "play", play_and_kill)
     for workers in (1, 2):
