@@ -1,4 +1,4 @@
-"""Start-up, memory, drift over a long run, the window's frame time, and the gain from workers."""
+"""Start-up, memory, drift over a long run, and the gain from workers."""
 
 import argparse
 import os
@@ -60,25 +60,6 @@ def drift(scratch: Path) -> None:
     print_row("checkpoints", f"{run.totals.checkpoint_seconds / run.totals.seconds:.1%} of that run")
 
 
-def window(scratch: Path) -> None:
-    from evoarena.viewer.theatre import Theatre
-    from evoarena.viewer.training import TrainingShow
-    from evoarena.viewer.window import Window
-
-    with Window("benchmark") as opened, evoarena.start("arena", seed=1, out=scratch / "window") as run:
-        theatre, frames, seconds = Theatre(opened, TrainingShow(run)), 600, 0.0
-        theatre.scenery.overlay = True
-        started, used = time.perf_counter(), time.process_time()
-        for _ in range(frames):
-            seconds = theatre.frame(seconds)
-        elapsed = time.perf_counter() - started
-        print_row(
-            "window, overlay on",
-            f"{frames / elapsed:.0f} frames/s",
-            f"{(time.process_time() - used) / elapsed:.0%} of a core",
-        )
-
-
 def bots(scratch: Path) -> None:
     """Time is taken from the end of generation 0, which also holds the workers' start."""
     times = {}
@@ -106,7 +87,7 @@ def bots(scratch: Path) -> None:
 
 def study(scratch: Path) -> None:
     (scratch / "study.toml").write_text(
-        "seeds = 12\nsettings.generations = 15\ncompare = [{ metric = 'kills', family = 'gp' }]"
+        "seeds = 30\nsettings.generations = 15\ncompare = [{ metric = 'kills', family = 'gp' }]"
     )
     times = {}
     for name, options in (
@@ -117,7 +98,7 @@ def study(scratch: Path) -> None:
         times[name] = seconds_of(
             [*COMMAND, "study", str(scratch / "study.toml"), "--out", str(scratch / f"study {name}"), *options.split()]
         )
-        print_row(f"a study of 12 runs, {name}", f"{times['one worker'] / times[name]:.2f}x", f"{times[name]:.1f} s")
+        print_row(f"a study of 30 runs, {name}", f"{times['one worker'] / times[name]:.2f}x", f"{times[name]:.1f} s")
 
 
 def report(scratch: Path) -> None:
@@ -128,7 +109,7 @@ def report(scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (start_up, bots, drift, window, study, report)}
+    parts = {part.__name__: part for part in (start_up, bots, drift, study, report)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     with tempfile.TemporaryDirectory() as scratch:
