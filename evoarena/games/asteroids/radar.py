@@ -29,7 +29,7 @@ _THRUST_TICKS = 25
 _DANGER_MARGIN = 25.0  # pixels of gap at which danger falls to 0
 _THREAT_MARGIN, _THREAT_TICKS = 5.0, 100.0  # a threat comes this near, this soon
 _PIXELS_PER_RADIAN = 800.0  # a target this much further off counts as a radian more turning
-_FINE_AIM = 8.0  # an eighth of a radian off the nose reads as 1
+_EIGHTHS = 8.0  # of readings that matter while still small, so that weights of one size suit them all
 _SPEED_SCALE = 2.0  # the speed that reads as 1
 _COASTING, _THRUSTING = range(2)
 
@@ -37,12 +37,12 @@ _COASTING, _THRUSTING = range(2)
 class RadarSenses(Senses):
     # 1 if a rock is on the ship's course now, falling to 0 as the rock is further off it or later.
     danger_coasting: float = sensor(thresholds=(0.1, 0.4))
-    # What a burst of thrust would add to that. The range is typical, not a limit.
-    danger_thrusting: float = sensor(-0.25, 0.25, (-0.1, -0.02))
-    # Bearings are to where a rock will be when a bullet could be there. Rocks that a bullet in
-    # flight will hit are left out. The threat is the rock that will hit the ship first, if any will.
+    # What a burst of thrust would add to that, in eighths. Ranges are typical, not limits.
+    danger_thrusting: float = sensor(-1, 1, (-0.8, -0.15))
+    # Bearings are to where a rock will be when a bullet could be there, and reach 1 at an eighth of a radian.
+    # Rocks that a bullet in flight will hit are left out. The threat is the rock that will hit the ship first.
     threat_soon: float = sensor(thresholds=(0.0,))
-    threat_right: float = sensor(-1, 1, (-0.2, 0.2))
+    threat_right: float = sensor(-1, 1, (-0.2, 0.2))  # times `threat_soon`, in eighths
     # The target is the rock that needs the least turning, counting distance against it.
     target_right: float = sensor(-1, 1, (-0.2, 0.0, 0.2))
     rock_in_line_of_fire: float = flag(weight=3)
@@ -109,7 +109,8 @@ def sense_courses(
             coasting = minimum(coasting, multiply_add(x, x, y * y) * scale)
             x, y = x - driven * at.facing_x, y - driven * at.facing_y
             thrusting = minimum(thrusting, multiply_add(x, x, y * y) * scale)
-        seen.danger_coasting, seen.danger_thrusting = _danger(coasting), _danger(thrusting) - _danger(coasting)
+        seen.danger_coasting = _danger(coasting)
+        seen.danger_thrusting = _EIGHTHS * (_danger(thrusting) - _danger(coasting))
         seen.speed_ahead = relative(at, own.x, own.y)[0] / _SPEED_SCALE
 
 
@@ -180,7 +181,7 @@ def sense_targets(
                 matters = (impact < soonest) | (effort < easiest) | (hit < first_hit)
                 if not matters or _is_doomed(near.entity, gun, shots, space):
                     continue
-                side = min(max(_FINE_AIM * right, -1.0), 1.0)
+                side = min(max(_EIGHTHS * right, -1.0), 1.0)
                 if impact < soonest:
                     soonest, seen.threat_right = impact, side
                 if effort < easiest:
@@ -189,3 +190,4 @@ def sense_targets(
                     first_hit, seen.rock_in_line_of_fire = hit, 1.0
                     seen.largest_in_line_of_fire = rock[near.entity].size == 0
         seen.threat_soon, seen.can_fire = 1.0 - soonest / _THREAT_TICKS, can_fire(gun)
+        seen.threat_right *= _EIGHTHS * seen.threat_soon

@@ -87,7 +87,7 @@ TUNED: dict[str, Any] = {
     "mlp": {"hidden": [6]},
     "fitness": {"point": 0.005},
     "optimiser": "cma",
-    "population": 65,
+    "population": 129,
     "episodes": 1,
     "retest": {"candidates": 6, "episodes": 60},
 }
