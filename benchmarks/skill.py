@@ -11,13 +11,15 @@ from harness import evaluated, fixed_player, print_row, record_of, trained
 
 CLASSIC_BOARD = "rows=30 columns=30 step_cap=2000 evaluation_step_cap=2000"
 HEADLINE = {"arena": "kills", "asteroids": "survival_seconds", "racing": "laps", "snake": "length", "tetris": "lines"}
-# By name: the game, its settings, and the episodes of the test.
+# By name: the game, its settings, the episodes of the test, and the rules that the test changes.
 TARGETS = {
-    "snake": ("snake", "minutes=2", 500),
-    "snake30": ("snake", f"minutes=2 {CLASSIC_BOARD}", 500),
-    "tetris": ("tetris", "minutes=5", 2000),
-    "asteroids": ("asteroids", "minutes=2", 300),
-    "racing": ("racing", "minutes=2", 200),
+    "arena": ("arena", "preset=expert minutes=3", 200, "map=2"),
+    "asteroids": ("asteroids", "minutes=2", 300, ""),
+    "racing": ("racing", "minutes=2 workers=1", 200, ""),
+    "snake": ("snake", "minutes=0.5", 500, ""),
+    "snake30": ("snake", f"minutes=2 {CLASSIC_BOARD}", 500, ""),
+    "tetris": ("tetris", "minutes=1.5", 2000, ""),
+    "tetris_expert": ("tetris", "preset=expert minutes=12 workers=1", 2000, ""),
 }
 CLASSIC_GENERATIONS = {"asteroids": 31, "racing": 200, "snake": 500, "tetris": 40}
 
@@ -27,13 +29,13 @@ def summary(values: list[float]) -> str:
 
 
 def targets(options: argparse.Namespace) -> None:
-    """Default settings on all cores, one run at a time."""
+    """One run at a time."""
     for name in options.only or TARGETS:
-        game, assignments, episodes = TARGETS[name]
+        game, assignments, episodes, test_rules = TARGETS[name]
         shorter = f"minutes={options.minutes}" if options.minutes else ""
         for seed in options.seeds:
             with trained(game, f"{assignments} {shorter} seed={seed}") as run:
-                metrics = evaluated(run, episodes)["metrics"]
+                metrics = evaluated(run, episodes, test_rules)["metrics"]
                 shown = [
                     f"{key} {each['mean']:,.5g} [{each['low']:,.5g}, {each['high']:,.5g}], median {each['median']:,.5g}"
                     for key, each in metrics.items()
