@@ -63,10 +63,8 @@ class VectorBrain(Brain):
         worlds, entities = playing.repeat(len(agents)), np.tile(agents, len(playing))
         if not len(worlds):
             return
-        genomes, seen = (
-            self._genomes[episodes["candidate"][worlds] + mind["row"][worlds, entities]],
-            observation[worlds, entities],
-        )
+        genomes = self._genomes[episodes["candidate"][worlds] + mind["row"][worlds, entities]]
+        seen = observation[worlds, entities]
         if seen.ndim == 2:
             action["code"][worlds, entities] = self.codes[self._checked_values(genomes, seen).argmax(axis=1)]
             return
@@ -93,10 +91,8 @@ class VectorBrain(Brain):
 
     @classmethod
     def from_json(cls, data: dict[str, Any], interface: Interface) -> Self:
-        brain, genome = (
-            cls(interface, BrainSettings(), 1),
-            TypeAdapter(list[Number]).validate_python(data.get("genome")),
-        )
+        brain = cls(interface, BrainSettings(), 1)
+        genome = TypeAdapter(list[Number]).validate_python(data.get("genome"))
         if data.get("inputs") != list(interface.sensor_names) or len(genome) != brain.genotype.length:
             raise ValueError("the brain was made for other sensors or actions than this game's")
         brain.load(np.array([genome], np.float32))

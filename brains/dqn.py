@@ -40,9 +40,8 @@ class DqnBrain(NetworkBrain):
     def start_learning(self, worlds: int, rng: Generator, *, frozen: bool = False) -> None:
         settings, sensors = self.settings.dqn, self.widths[0]
         slots = max(settings.replay // worlds, _FEWEST_SLOTS)
-        if (
-            needed := 4 * self.size * (worlds * slots * (sensors + 2) + 3 * settings.batch * sum(self.widths))
-        ) > MAX_REPLAY_BYTES:
+        needed = 4 * self.size * (worlds * slots * (sensors + 2) + 3 * settings.batch * sum(self.widths))  # bytes
+        if needed > MAX_REPLAY_BYTES:
             raise ValueError(
                 f"dqn.replay and dqn.batch need {needed / 2**30:.1f} GiB for {self.size} learners; the limit is 4"
             )

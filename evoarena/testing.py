@@ -52,11 +52,8 @@ def a_seed_fixes_an_episode(game: Game[Any]) -> None:
 
 
 def simulations_do_not_disturb_each_other(game: Game[Any]) -> None:
-    alone, first, second = (
-        _finish(_played_by(RandomBrain, game)),
-        _played_by(RandomBrain, game),
-        _played_by(RandomBrain, game, 2),
-    )
+    alone = _finish(_played_by(RandomBrain, game))
+    first, second = _played_by(RandomBrain, game), _played_by(RandomBrain, game, 2)
     while not first.advance(1) & second.advance(1):
         first.game.draw(first.scene(overlay=True))
     _require(

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 Point: TypeAlias = tuple[float, float]
 Colour: TypeAlias = str  # "#rrggbb"
 
-BACKGROUND, FLOOR, WALL, WALL_EDGE = "#0e1117", "#171c26", "#39445a", "#56658a"
-TEXT, FAINT, GOOD, BAD = "#e6e9ef", "#8791a5", "#5fd38d", "#ff6b5e"
+BACKGROUND, FLOOR, WALL = "#0e1117", "#171c26", "#39445a"
+TEXT, FAINT, GOOD = "#e6e9ef", "#8791a5", "#5fd38d"
 
 
 class Circle(NamedTuple):

@@ -46,8 +46,8 @@ def training_curves(scores: pd.DataFrame, game: type[Game[Any]]) -> pd.DataFrame
         ("fitness", "mean", "mean_fitness"),
         (count, "best", f"best_{count}"),
         (count, "mean", count),
+        ("summed fitness", "sum", "sum_fitness"),
     ]
-    columns.append(("summed fitness", "sum", "sum_fitness"))
     return pd.concat(
         pd.DataFrame(
             {"generation": scores["generation"], "series": series, "measure": measure, "value": scores[column]}
@@ -82,17 +82,15 @@ class _RunReport:
     def _champion(self, generation: int, family: str) -> Champion:
         """For testing: on an unseen map, and for no longer than a training episode."""
         rules = self.game.rules
-        changes = {"evaluation_step_cap": min(rules.step_cap, rules.evaluation_step_cap)} | (
-            {"map": self.unseen} if self.unseen else {}
-        )
+        changes: dict[str, Any] = {"evaluation_step_cap": min(rules.step_cap, rules.evaluation_step_cap)}
+        if self.unseen:
+            changes["map"] = self.unseen
         return load_champion(self.folder.champion_file(generation, family), changes, self.source)
 
     def training(self) -> None:
-        text = (
-            "Rivals improve together, so these curves can stay level while every family gets better."
-            if self.game.field
-            else ""
-        )
+        text = ""
+        if self.game.field:
+            text = "Rivals improve together, so these curves can stay level while every family gets better."
         if self.game.milestone is not None:
             name, level = self.game.milestone
             reached = self.scores.loc[self.scores[f"best_{name}"] >= level, "generation"]
@@ -110,21 +108,12 @@ class _RunReport:
                 metrics = evaluate_champion(self._champion(generation, family), self.episodes, 0).metrics
                 for name, each in metrics.items():
                     measure = name.removeprefix("scripted_") + " per 1,000 ticks" * bool(self.game.field)
-                    if not name.startswith("scripted_") or family == self.learners[0]:
-                        rows.append(
-                            (
-                                generation,
-                                "scripted" if name.startswith("scripted_") else family,
-                                measure,
-                                each.mean,
-                                each.low,
-                                each.high,
-                            )
-                        )
+                    series = "scripted" if name.startswith("scripted_") else family
+                    if series == family or family == self.learners[0]:
+                        rows.append((generation, series, measure, each.mean, each.low, each.high))
         frame = pd.DataFrame(rows, columns=["generation", "series", "measure", "value", "low", "high"])
-        where = " in a fixed field of scripted and random rivals" * bool(
-            self.game.field
-        ) + f", on the unseen map {self.unseen}" * bool(self.unseen)
+        where = " in a fixed field of scripted and random rivals" if self.game.field else ""
+        where += f", on the unseen map {self.unseen}" if self.unseen else ""
         self.page.section(
             "Real progress",
             f"The best of {frame['generation'].nunique()} evenly spaced generations, each on the same {self.episodes} "
@@ -169,8 +158,7 @@ class _RunReport:
         self.page.section(
             "Genes and outcomes",
             "Rank correlations within a generation. Where bodies are drawn afresh, as the random "
-            "family's are, they show "
-            "cause. Elsewhere a gene may only travel with a good brain.",
+            "family's are, they show cause. Elsewhere a gene may only travel with a good brain.",
         )
         self.page.figure("correlations", figures.matrices(tables, 0.6), "Correlations of genes with outcomes")
         self.page.data("correlations", pd.concat(tables, names=["family"]).reset_index())
@@ -196,21 +184,16 @@ class _RunReport:
         self.page.section(
             "Body or brain?",
             f"The last generation's best brains in one another's bodies, over {2 * self.episodes} "
-            "episodes in the fixed field. "
-            "A difference between rows is the brain's doing, and one between columns the body's.",
+            "episodes in the fixed field. A difference between rows is the brain's doing, and one between "
+            "columns the body's.",
         )
         self.page.figure("swaps", figures.matrices(tables), "Brains and bodies swapped")
         self.page.data("swaps", frame)
 
     def lineage(self) -> None:
         agents, lines = agents_of(self.folder, range(max(self.generations - _LINEAGE_DEPTH, 0), self.generations)), {}
-        parents = dict(
-            zip(
-                agents["agent_id"].tolist(),
-                agents[["parent_a", "parent_b"]].fillna(-1).to_numpy(int).tolist(),
-                strict=True,
-            )
-        )
+        pairs = agents[["parent_a", "parent_b"]].fillna(-1).to_numpy(int).tolist()
+        parents = dict(zip(agents["agent_id"].tolist(), pairs, strict=True))
         for family, best in zip(self.last["family"], self.last["best_id"], strict=True):
             found, frontier = set(), {int(best)}
             while frontier:
@@ -243,11 +226,8 @@ class _RunReport:
                     figures.network(explanation, self.game.interface.sensor_names),
                     "The network's weights",
                 )
-        best = (
-            self.last[self.last["family"].isin(self.learners)]
-            .sort_values("best_fitness", na_position="first")["family"]
-            .iloc[-1]
-        )
+        learners = self.last[self.last["family"].isin(self.learners)]
+        best = learners.sort_values("best_fitness", na_position="first")["family"].iloc[-1]
         self.page.section("Replay", f"The last generation's best {best} on an unseen episode.")
         self.page.image(
             gif_of(ReplayShow(self._champion(self.generations - 1, best), 0), _REPLAY_SECONDS), "gif", "A replay"
@@ -260,15 +240,12 @@ def report_run(folder: RunFolder) -> Path:
     try:
         report = _RunReport(folder)
         with figures.house_style():
-            for section in (
-                report.training,
-                report.real_progress,
-                report.bodies,
-                report.swaps,
-                report.lineage,
-                report.champions,
-            ):
-                section()
+            report.training()
+            report.real_progress()
+            report.bodies()
+            report.swaps()
+            report.lineage()
+            report.champions()
     except KeyError as error:
         raise UsageError(f"{folder.path}: the logs were changed; they have no {error}") from None
     return report.page.write()

@@ -22,9 +22,9 @@ _MOST_DRAWN, _MOST_CONDITIONS_DRAWN = 40, 12
 _METHOD = (
     "Each run gives one number. Estimates are interquartile means with 95% bootstrap intervals. P(first higher) is the "
     "chance that a run of the first side has the higher number. Sides that share their runs get Wilcoxon's signed-rank "
-    "test, and others Mann and Whitney's. Verdicts rest on p-values after Holm's correction "
-    "for all {count} comparisons; "
-    "the intervals are not corrected. No evidence of a difference does not show that there is none: read the interval."
+    "test, and others Mann and Whitney's. Verdicts rest on p-values after Holm's correction for all {count} "
+    "comparisons; the intervals are not corrected. No evidence of a difference does not show that there is none: "
+    "read the interval."
 )
 
 
@@ -86,12 +86,8 @@ def _finding(study: Study, comparison: Comparison, measures: dict[str, dict[int,
             for each in (words, other)
         )
     else:
-        second, shared, first_label, second_label = (
-            pd.Series(b, first.index, float),
-            list(words.values()),
-            "the result",
-            f"{b:g}",
-        )
+        second, shared = pd.Series(b, first.index, float), list(words.values())
+        first_label, second_label = "the result", f"{b:g}"
     paired = not isinstance(b, Side) or a.condition == b.condition
     if paired:
         first, second = first.align(second, join="inner")

@@ -12,7 +12,7 @@ from evoarena.viewer.painter import ACCENT, paint, short, write
 from evoarena.viewer.stage import Board
 
 _ROW, _LINE = 15, 13  # pixels
-_MOST_SENSORS = 32
+_MOST_SENSORS = 40
 _WIDEST_DRAWN = 32  # units; a wider network shows only its outputs' values
 
 

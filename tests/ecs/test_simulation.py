@@ -120,3 +120,12 @@ def test_random_streams_are_uniform():
     stream = GameRandom.zeros(1)[0]
     assert np.bincount([below(stream, 5) for _ in range(10_000)]) == pytest.approx([2000] * 5, rel=0.08)
     assert np.quantile([uniform(stream, 2, 4) for _ in range(5000)], [0, 0.5, 1]) == pytest.approx([2, 3, 4], abs=0.05)
+
+
+def test_a_deleted_entity_leaves_every_query():
+    simulation, entity = counting()
+    other = simulation.spawn(Counter(), Step())
+    entity.delete()
+    simulation.tick()
+    assert simulation.query(Counter).tolist() == [other.id]
+    assert simulation.table(Counter)["value"][0, [entity.id, other.id]].tolist() == [0, 1]

@@ -99,21 +99,20 @@ class Arena(Game[ArenaRules]):
             arm(simulation, tank, self._pool)
         for _ in range(packs):
             simulation.spawn(Pickup(), Pose(), Collider(radius=self.rules.pack_radius), Presence())
-        for grid, capacity in (
-            (TankGrid, len(agents)),
-            (TargetGrid, len(agents)),
-            (ProjectileGrid, len(agents) * self._pool),
-            (PickupGrid, packs),
-        ):
+        grids = [
+            (TankSenses, TankGrid, len(agents)),
+            (Target, TargetGrid, len(agents)),
+            (Projectile, ProjectileGrid, len(agents) * self._pool),
+            (Pickup, PickupGrid, packs),
+        ]
+        for _, grid, capacity in grids:
             simulation.provide(empty_grid(self.space, simulation.worlds, capacity), grid)
         for resource in self._resources(len(agents)):
             simulation.provide(resource)
-        return [
-            *(drive, fire, fly, collect, keep_score),
-            *(build_tanks, open_battle),
-            *(index_by(TankSenses, TankGrid), index_by(Target, TargetGrid)),
-            *(index_by(Projectile, ProjectileGrid), index_by(Pickup, PickupGrid), perceive),
-        ]
+        acting = [drive, fire, fly, collect, keep_score]
+        starting = [build_tanks, open_battle]
+        sensing = [*(index_by(tag, grid) for tag, grid, _ in grids), perceive]
+        return [*acting, *starting, *sensing]
 
     def _resources(self, tanks: int) -> list[Any]:
         rules, costs, rewards = self.rules, self.rules.costs, self.rules.rewards

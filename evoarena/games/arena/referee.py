@@ -165,11 +165,8 @@ def keep_score(
             reward[killer].value += stakes.kill_reward
             reward[victim].value += stakes.death_reward
             reward[victim].terminal = True
-            tank[victim].died_tick, tank[victim].died_x, tank[victim].died_y = (
-                episode.tick,
-                pose[victim].x,
-                pose[victim].y,
-            )
+            tank[victim].died_tick = episode.tick
+            tank[victim].died_x, tank[victim].died_y = pose[victim].x, pose[victim].y
             weapon[victim].ammo = min(stakes.respawn_ammo, weapon[victim].magazine)
             velocity[victim].x = velocity[victim].y = 0.0
             _spawn(victim, tanks, pose, presence, room, space, random, _ROOMY_TRIES)

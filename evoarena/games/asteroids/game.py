@@ -80,42 +80,36 @@ class Asteroids(Game[AsteroidsRules]):
     def build(self, simulation: Simulation, agents: Sequence[Entity]) -> list[System | Processor]:
         rules, ship, rocks = self.rules, self.rules.ship, self.rules.rocks
         space = Space(float(rules.width), float(rules.height), _GRID_TILE, True, True)
+        shortest_cooldown = min(ship.fire_cooldown, round(rules.genes.fire_cooldown[0]))
         for agent in agents:
             agent.add(Ship(), Pose(), Velocity(), Collider(), Presence(), Drifting(), Steering(), Lookout())
             agent.add(Thruster(drag=ship.drag, top_speed=ship.top_speed), Courses(2, WIDTH))
-            arm(
-                simulation,
-                agent,
-                pool_size(ship.bullet_life, min(ship.fire_cooldown, round(rules.genes.fire_cooldown[0]))),
-            )
+            arm(simulation, agent, pool_size(ship.bullet_life, shortest_cooldown))
             agent[Weapon].muzzle_speed, agent[Weapon].flight_ticks = ship.bullet_speed, ship.bullet_life
         for _ in range(rocks.most):
             simulation.spawn(Rock(), Pose(), Velocity(), Collider(), Presence(live=False), Drifting(), Target())
-        speeds = np.array([rocks.speed, rocks.fragment_speed, rocks.fragment_speed])
-        arrivals = rocks.interval, rocks.shrink, rocks.shrink_every, rocks.shortest_interval
         simulation.provide(empty_grid(space, simulation.worlds, rocks.most), TargetGrid)
-        for resource in (
-            *(space, NO_WALLS, button_commands(BUTTONS), TargetBounds(max(rocks.diameters) / 2 + float(speeds.max()))),
-            Shipyard(ship.thrust, ship.turn_rate, float(ship.fire_cooldown), ship.radius, rules.lives),
-            Belt(
-                np.array(rocks.diameters) / 2,
-                np.array(rocks.points),
-                speeds,
-                rocks.first,
-                rocks.clearance,
-                *arrivals,
-                rules.levels,
-            ),
-        ):
+        for resource in (space, NO_WALLS, button_commands(BUTTONS), *self._resources()):
             simulation.provide(resource)
         classic = rules.sensors == "classic"
-        sensors = [sense_nearest] if classic else [plot_courses, sense_courses, sense_targets]
-        return [
-            *[assist] * rules.assists,
-            *(accelerate, fire, fly, referee.strike_ships, drift, referee.break_and_bring_rocks),
-            *(referee.build_ships, referee.scatter_rocks),
-            *(index_by(Target, TargetGrid), *[look_out] * (rules.assists or classic), *sensors),
-        ]
+        acting = [accelerate, fire, fly, referee.strike_ships, drift, referee.break_and_bring_rocks]
+        starting = [referee.build_ships, referee.scatter_rocks]
+        sensing = [sense_nearest] if classic else [plot_courses, sense_courses, sense_targets]
+        if rules.assists:
+            acting.insert(0, assist)
+        if rules.assists or classic:
+            sensing.insert(0, look_out)
+        return [*acting, *starting, index_by(Target, TargetGrid), *sensing]
+
+    def _resources(self) -> tuple[TargetBounds, Shipyard, Belt]:
+        rules, ship, rocks = self.rules, self.rules.ship, self.rules.rocks
+        radii, speeds = np.array(rocks.diameters) / 2, np.array([rocks.speed, *[rocks.fragment_speed] * 2])
+        arrivals = rocks.interval, rocks.shrink, rocks.shrink_every, rocks.shortest_interval
+        return (
+            TargetBounds(float(radii.max() + speeds.max())),
+            Shipyard(ship.thrust, ship.turn_rate, float(ship.fire_cooldown), ship.radius, rules.lives),
+            Belt(radii, np.array(rocks.points), speeds, rocks.first, rocks.clearance, *arrivals, rules.levels),
+        )
 
     def fitness(self, results: Results) -> Array:
         return self.rules.fitness.second * results["survival_seconds"] + self.rules.fitness.point * results["points"]

@@ -155,15 +155,8 @@ def scatter_rocks(
     for bullet in bullets:
         presence[bullet].live = False
     weather.next_arrival, weather.level = belt.interval, 1
-    _arrive(
-        RockTables(pool, rock, pose, velocity, collider, presence),
-        belt.first,
-        pose[ships[0]],
-        belt,
-        space,
-        episode,
-        random,
-    )
+    rocks = RockTables(pool, rock, pose, velocity, collider, presence)
+    _arrive(rocks, belt.first, pose[ships[0]], belt, space, episode, random)
 
 
 @system(Stage.ACT)
@@ -196,11 +189,8 @@ def strike_ships(
             struck |= time <= (1.0 if hit.hit_by == NOBODY else hit.hit_time)
         tally[each].survival_seconds = episode.tick / TICKS_PER_SECOND
         if struck and episode.tick >= ship[each].shielded_until:
-            ship[each].lives, ship[each].shielded_until, reward[each].value = (
-                ship[each].lives - 1,
-                episode.tick + SHIELD_TICKS,
-                -1.0,
-            )
+            ship[each].lives -= 1
+            ship[each].shielded_until, reward[each].value = episode.tick + SHIELD_TICKS, -1.0
             if ship[each].lives == 0:
                 episode.ending, reward[each].terminal = CRASH, True
 

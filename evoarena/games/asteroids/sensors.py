@@ -63,9 +63,7 @@ def sense_nearest(
     for ship in ships:
         seen, own, near, scale = senses[ship], velocity[ship], lookout[ship], 1.0 / thruster[ship].top_speed
         seen.velocity_x, seen.velocity_y = own.x * scale, own.y * scale
-        seen.rock_distance, seen.rock_bearing = (
-            1.0 if near.rock == NOBODY else near.distance / CLASSIC_RANGE,
-            near.bearing / math.pi,
-        )
+        seen.rock_distance = 1.0 if near.rock == NOBODY else near.distance / CLASSIC_RANGE
+        seen.rock_bearing = near.bearing / math.pi
         other = own if near.rock == NOBODY else velocity[near.rock]
         seen.rock_velocity_x, seen.rock_velocity_y = (other.x - own.x) * scale, (other.y - own.y) * scale

@@ -98,13 +98,8 @@ def line_up(
     (x, y), (next_x, next_y) = middle(roads.sections[cell]), middle(roads.sections[roads.sections[cell].next])
     for car in cars:
         own = racer[car]
-        own.track, own.cell, own.gate, own.progress, own.waiting = (
-            track,
-            cell,
-            sections_on(roads, cell, SECTIONS_PER_GATE),
-            0,
-            0,
-        )
+        own.track, own.cell, own.gate = track, cell, sections_on(roads, cell, SECTIONS_PER_GATE)
+        own.progress = own.waiting = 0
         pose[car].x, pose[car].y, velocity[car].x, velocity[car].y = (x + next_x) / 2, (y + next_y) / 2, 0.0, 0.0
         face(pose[car], math.atan2(next_y - y, next_x - x))
 

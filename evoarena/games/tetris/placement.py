@@ -52,11 +52,8 @@ def most_placements(columns: int) -> int:
 def placements_for(columns: int) -> Placements:
     shape = (len(PIECES), columns, most_placements(columns))
     cells, gaps = np.zeros(shape, np.int32), np.full(shape, _UNTOUCHED, np.int32)
-    heights, poses, counts = (
-        np.zeros(shape[::2], np.int32),
-        np.zeros((*shape[::2], 3), np.int32),
-        np.zeros(len(PIECES), int),
-    )
+    heights, poses = np.zeros(shape[::2], np.int32), np.zeros((*shape[::2], 3), np.int32)
+    counts = np.zeros(len(PIECES), int)
     for piece, rotations in enumerate(CELLS):
         distinct = {(each - each.min(axis=0)).tobytes(): turns for turns, each in reversed(list(enumerate(rotations)))}
         for turns in sorted(distinct.values()):
