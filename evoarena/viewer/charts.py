@@ -13,6 +13,7 @@ from evoarena.viewer.painter import ACCENT, PANEL, RULE, paint, short, write
 from genome.morphology import Gene
 
 _POSITIVE, _NEGATIVE = "#56b4e9", "#e69f00"
+_NAME_HEIGHT = 11  # pixels
 _MOST_UNITS = 24  # of a layer that are drawn
 
 
@@ -76,10 +77,11 @@ def meter(surface: pygame.Surface, area: pygame.Rect, value: float, low: float, 
     pygame.draw.rect(surface, colour, (area.left + round(start), area.top, round(end) - round(start), area.height))
 
 
-def network(surface: pygame.Surface, area: pygame.Rect, explanation: Explanation) -> None:
+def network(surface: pygame.Surface, area: pygame.Rect, explanation: Explanation, sensors: Sequence[str]) -> None:
     """Units by layer, lit by their activations; links by the signal that they carry now."""
     layers = [np.nan_to_num(layer[:_MOST_UNITS]) for layer in explanation.activations]
-    xs = np.linspace(area.left + 8, area.right - 70, len(layers)).tolist()
+    named = area.height >= _NAME_HEIGHT * len(sensors)
+    xs = np.linspace(area.left + (136 if named else 8), area.right - 70, len(layers)).tolist()
     ys = [(area.top + area.height * (np.arange(len(layer)) + 0.5) / len(layer)).tolist() for layer in layers]
     for index, weights in enumerate(explanation.weights):
         signal = np.nan_to_num(weights[:_MOST_UNITS, :_MOST_UNITS] * layers[index][:, None].astype(float))
@@ -92,20 +94,10 @@ def network(surface: pygame.Surface, area: pygame.Rect, explanation: Explanation
     for x, heights, layer in zip(xs, ys, layers, strict=True):
         radius = min(area.height / len(layer) / 2 - 0.5, 6)
         for y, value in zip(heights, layer.tolist(), strict=True):
-            paint(
-                surface,
-                [
-                    Circle(
-                        x, y, radius, blend(RULE, _POSITIVE if value > 0 else _NEGATIVE, round(min(abs(value), 1), 1))
-                    )
-                ],
-            )
+            colour = blend(RULE, _POSITIVE if value > 0 else _NEGATIVE, round(min(abs(value), 1), 1))
+            paint(surface, [Circle(x, y, radius, colour)])
+    for y, name in zip(ys[0], sensors if named else (), strict=False):
+        write(surface, name.replace("_", " "), (xs[0] - 10, y), 10, FAINT, "midright")
     for y, (name, value) in zip(ys[-1], explanation.values.items(), strict=False):
-        write(
-            surface,
-            name,
-            (xs[-1] + 10, y),
-            11,
-            ACCENT if value == max(explanation.values.values()) else FAINT,
-            "midleft",
-        )
+        colour = ACCENT if value == max(explanation.values.values()) else FAINT
+        write(surface, name, (xs[-1] + 10, y), 11, colour, "midleft")

@@ -69,7 +69,8 @@ def explain(surface: pygame.Surface, area: pygame.Rect, board: Board, seat: int)
         )
     elif explanation.values:
         top = _heading(surface, area, area.top, "network")
-        charts.network(surface, pygame.Rect(area.left, top, area.width, min(area.bottom - top, 260)), explanation)
+        plot = pygame.Rect(area.left, top, area.width, min(area.bottom - top, 260))
+        charts.network(surface, plot, explanation, board.match.game.interface.sensor_names)
 
 
 def _values(surface: pygame.Surface, area: pygame.Rect, top: int, values: dict[str, float]) -> None:
