@@ -29,8 +29,10 @@ PEERS = {
     "Jumanji Snake": "jumanji_steps.py --seconds 1",
     "Jumanji Snake, random actions": "jumanji_steps.py --policy random --seconds 1",
     "Jumanji Tetris": "jumanji_steps.py --game tetris --batch 64 --seconds 1",
+    "Jumanji Tetris, random actions": "jumanji_steps.py --game tetris --batch 64 --policy random --seconds 1",
 }
 BRAINS = ("dqn", "gp", "mlp", "linear", "random")
+_PLAIN_TANKS = 40  # that peer counts ticks
 _COMPILING = 5.0  # seconds of start-up that show a cold cache
 
 
@@ -38,7 +40,6 @@ class Work(NamedTuple):
     interface: str  # cli, api, adapter or window
     game: str
     assignments: str
-    count: str = "agent_steps"  # of run.json, through the CLI
 
 
 class Figures(NamedTuple):
@@ -84,7 +85,7 @@ def measure_once(work: Work, seconds: float, seed: int) -> Figures:
         chosen = settings(f"{work.assignments} {training} minutes={seconds / 60}")
         _, *footprint = watched([*COMMAND, "run", work.game, "--headless", "--out", run, *chosen])
         record = record_of(Path(run))
-    return Figures(record[work.count] / record["seconds"], *footprint)
+    return Figures(record["agent_steps"] / record["seconds"], *footprint)
 
 
 def measure(work: Work, seconds: float, seed: int = 0) -> Figures:
@@ -93,8 +94,10 @@ def measure(work: Work, seconds: float, seed: int = 0) -> Figures:
 
 
 def peer_rate(python: str, name: str) -> float:
+    """Agent-steps a second."""
     file, *options = PEERS[name].split()
-    return json.loads(output_of([python, ROOT / "benchmarks/peers" / file, *options]))["value"]
+    rate = json.loads(output_of([python, ROOT / "benchmarks/peers" / file, *options]))["value"]
+    return rate * _PLAIN_TANKS if file == "plain_arena.py" else rate
 
 
 def short(rate: float) -> str:
@@ -105,12 +108,12 @@ def headlines(scratch: Path) -> dict[str, tuple[Work, str | Work]]:
     """By name: our work, and the peer or other work of ours to compare it with."""
     crowd = f"map={tiled_map(scratch, 5, 2)} tanks.dqn=0 tanks.gp=300 tanks.random=100"
     army = f"map={tiled_map(scratch, 5, 5)} tanks.dqn=0 tanks.gp=750 tanks.random=250"
-    classic, forty = "preset=classic population=1000", Work("cli", "arena", NO_DQN, "ticks")
+    classic, forty = "preset=classic population=1000", Work("cli", "arena", NO_DQN)
     return {
-        "Arena, 15 learning DQNs (ticks)": (Work("cli", "arena", "", "ticks"), "Plain arena"),
-        "Arena, 30 GP and 10 random (ticks)": (forty, "Plain arena, no DQN"),
+        "Arena, 15 learning DQNs": (Work("cli", "arena", ""), "Plain arena"),
+        "Arena, 30 GP and 10 random": (forty, "Plain arena, no DQN"),
         "16 such arenas": (Work("cli", "arena", f"{NO_DQN} arenas=16"), "MAgent2, 40 agents"),
-        "400 tanks (ticks)": (Work("cli", "arena", crowd, "ticks"), forty),
+        "400 tanks": (Work("cli", "arena", crowd), forty),
         "1,000 tanks": (Work("cli", "arena", army), "MAgent2, 1,058 agents"),
         "Tetris placement, 20x10": (Work("cli", "tetris", "rows=20 step_cap=5000"), "Jumanji Tetris"),
         "Classic Snake, 10x10": (Work("cli", "snake", f"{classic} rows=10 columns=10"), "Jumanji Snake"),
@@ -128,7 +131,7 @@ def print_headlines(options: argparse.Namespace, scratch: Path) -> None:
     def theirs(peer: str | Work, seed: int) -> float:
         return peer_rate(options.peer_python, peer) if peer in PEERS else measure(peer, options.seconds, seed).rate
 
-    print_row("Work", "Ours a second", "Peer", "Peer's a second", "Ratio", "Range of the pairs")
+    print_row("Work", "Our agent-steps a second", "Peer", "Peer's a second", "Ratio", "Range of the pairs")
     for name, (work, peer) in headlines(scratch).items():
         if options.wants(f"headline {name}"):
             pairs = [(measure(work, options.seconds, seed).rate, theirs(peer, seed)) for seed in range(options.repeats)]
@@ -159,15 +162,16 @@ def survey(game: str, files: list[Path], scratch: Path) -> Iterator[tuple[str, s
         return [Work(interface, game, f"{each} step_cap=1000") for each in chosen]
 
     peer = {"arena": "MAgent2, 40 agents", "tetris": "Jumanji Tetris"}.get(game, "Jumanji Snake")
+    learning_peer = "Plain arena" if game == "arena" else peer  # no other peer learns
     for brain in BRAINS:
-        yield f"CLI, {brain}", peer, sizes("cli", brain)
+        yield f"CLI, {brain}", learning_peer if brain == "dqn" else peer, sizes("cli", brain)
     for file in files:
         yield f"CLI, gp, {file.stem}", peer, sizes("cli", "gp", f"map={file}")
-    yield "API, default brains", peer, sizes("api")
+    yield "API, default brains", learning_peer, sizes("api")
     if game == "arena":
         outside, peer = ["agents=40 map=3", f"agents=400 {wide}"], "MAgent2, parallel API"
     else:
-        outside, peer = ["agents=61", "agents=610"], "Jumanji Snake, random actions"
+        outside, peer = ["agents=61", "agents=610"], f"{peer}, random actions"
     yield "adapter", peer, [Work("adapter", game, each) for each in outside]
     yield "window", "", sizes("window")
 

@@ -141,13 +141,15 @@ class CmaEs(Optimiser):
 
     has_centre = uses_blas = True
     _STATE = ("_mean", "_C", "_sigma", "_p_sigma", "_pc", "_g")  # the library saves only by pickle
+    _MOST_PRODUCTS = 2**25  # a full update holds every sample's outer product twice: 512 MiB
     _SHRINK = 2.0**-10
 
     def __init__(self, genotype: Genotype, size: int, settings: OptimiserSettings, rng: Generator) -> None:
         import cmaes
 
         super().__init__(genotype, size, settings, rng)
-        strategy = cmaes.CMA if genotype.length <= settings.cma.full_up_to else cmaes.SepCMA
+        fits = genotype.length <= settings.cma.full_up_to and size * genotype.length**2 <= self._MOST_PRODUCTS
+        strategy = cmaes.CMA if fits else cmaes.SepCMA
         start = genotype.sample(1, rng)[0].astype(np.float64)
         self._strategy: Any = strategy(start, settings.cma.sigma, population_size=size - 1)
 

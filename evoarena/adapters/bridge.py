@@ -95,7 +95,7 @@ class Bridge:
     def observations(self) -> Array:
         """A fresh [world, seat, ...]. Candidates that are not on offer read as zeros."""
         if self.among_candidates:
-            return np.ascontiguousarray(self._observation.swapaxes(2, 3) * self.action_masks()[..., None])
+            return np.multiply(self._observation.swapaxes(2, 3), self.action_masks()[..., None], order="C")
         return self._observation.copy()
 
     def render(self) -> Array | None:

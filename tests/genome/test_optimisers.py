@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -63,3 +65,12 @@ def test_cma_keeps_weights_in_range_where_only_their_ratios_matter(rng):
         genomes = optimiser.ask(rng).astype(float)
         optimiser.tell(np.linalg.norm(genomes, axis=1), rng)
         assert abs(genomes).max() < 1e9
+
+
+def test_a_large_cma_population_needs_memory_only_for_its_genomes(rng):
+    optimiser = OPTIMISERS["cma"](Weights([LayerSize(200, 3)], WeightSettings()), 1000, OptimiserSettings(), rng)
+    tracemalloc.start()
+    optimiser.tell(optimiser.ask(rng)[:, 0].astype(float), rng)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50 * 2**20
