@@ -3,26 +3,18 @@
 The gradient is written out, since autograd's bookkeeping costs as much as these small products do.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 import torch
-from torch.optim.adam import adam
 
 from brains.forward import Networks
 from brains.replay import Batch
 from ecs.components import Array
-from ecs.lanes import padded
+from ecs.lanes import aligned_zeros, padded
 
-_ADAM: dict[str, Any] = {
-    "fused": True,
-    "beta1": 0.9,
-    "beta2": 0.999,
-    "eps": 1e-8,
-    "weight_decay": 0.0,
-    "amsgrad": False,
-    "maximize": False,
-}
+_ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0, "amsgrad": False, "maximize": False}
 _STATE = ("online", "target", "mean", "square", "adam_steps")
 _Layers = list[tuple[torch.Tensor, torch.Tensor]]
 
@@ -48,7 +40,7 @@ class StackedLearner:
 
         widths = [int(networks.layers[0].inputs), *networks.layers["outputs"].tolist()]
         shapes = [(samples, padded(widths[0]))] * 2 + [(widths[-1], samples), (1, samples), (1, samples)]
-        inputs = [np.zeros((learners, *shape), np.float32) for shape in shapes]
+        inputs = [aligned_zeros(learners * math.prod(shape)).reshape(learners, *shape) for shape in shapes]
         self.batch = Batch._make([*inputs, np.zeros((samples, 3), np.uint32)])
         self._drawn = list(map(torch.from_numpy, inputs))
         self._placed_batch = list(map(self._placed, self._drawn))
@@ -102,7 +94,9 @@ class StackedLearner:
             torch.sum(error, 2, keepdim=True, out=bias_gradient)
             if index:
                 torch.bmm(self._online_layers[index][0], error, out=self._errors[index - 1]).mul_(inputs.sign_())
-        adam([self._online], [self._gradient], [self._mean], [self._square], [], [self._adam_steps], **self._adam)
+        # What torch.optim.Adam(fused=True) calls, without sorting the tensors by device on every step.
+        steps = [self._adam_steps.add_(1)]
+        torch._fused_adam_([self._online], [self._gradient], [self._mean], [self._square], [], steps, **self._adam)
         torch.set_flush_denormal(False)
         self._publish()
 

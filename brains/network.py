@@ -21,7 +21,7 @@ from brains.forward import (
 from brains.settings import MAX_LAYERS, MAX_UNITS, Activation, BrainSettings
 from ecs.agents import Control, Interface
 from ecs.components import Array
-from ecs.lanes import WIDTH
+from ecs.lanes import WIDTH, aligned_zeros
 from ecs.simulation import Processor
 from ecs.system import System
 from genome.section import Section
@@ -79,7 +79,7 @@ class NetworkBrain(Brain):
                 f"{size:,} networks of {self.length:,} weights are over the limit of {MAX_PARAMETERS:,} in all"
             )
         input_scale = np.array([1 / max(abs(each.low), abs(each.high)) for each in interface.sensors], np.float32)
-        self.networks = Networks(np.zeros(size * self.length + WIDTH, np.float32), self._lay_out(), input_scale)
+        self.networks = Networks(aligned_zeros(size * self.length + WIDTH), self._lay_out(), input_scale)
 
     def architecture_from(self, settings: BrainSettings) -> Architecture:
         return Architecture(tuple(settings.mlp.hidden), settings.mlp.activation, settings.mlp.biases)

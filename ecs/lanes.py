@@ -38,6 +38,12 @@ def padded(count: int) -> int:
     return -(-count // WIDTH) * WIDTH
 
 
+def aligned_zeros(count: int) -> np.ndarray[Any, Any]:
+    """Floats that start on a cache line, so that a load at a multiple of WIDTH reads only one."""
+    spare = np.zeros(count + WIDTH, np.float32)
+    return spare[-spare.ctypes.data // spare.itemsize % WIDTH :][:count]
+
+
 def _spread(context: Any, builder: Any, value: Any, value_type: Any, kind: _LanesType) -> Any:
     if isinstance(value_type, _LanesType):
         return value
