@@ -12,7 +12,7 @@ from evoarena.viewer.painter import ACCENT, paint, short, write
 from evoarena.viewer.stage import Board
 
 _ROW, _LINE = 15, 13  # pixels
-_MOST_SENSORS = 40
+_MOST_SENSORS, _LONGEST_LABEL = 40, 21
 _WIDEST_DRAWN = 32  # units; a wider network shows only its outputs' values
 
 
@@ -44,7 +44,8 @@ def inspect(surface: pygame.Surface, area: pygame.Rect, board: Board, seat: int)
         top, rows, width = _heading(surface, area, top, "senses"), -(-len(sensors) // 2), area.width // 2
         for index, (sensor, value) in enumerate(zip(sensors, observation.tolist(), strict=True)):
             left, y = area.left + index // rows * (width + 4), top + index % rows * _ROW
-            write(surface, sensor.name.replace("_", " "), (left, y), 11, TEXT if value else FAINT)
+            label = sensor.name if len(sensor.name) <= _LONGEST_LABEL else sensor.name[: _LONGEST_LABEL - 3] + "…"
+            write(surface, label.replace("_", " "), (left, y), 11, TEXT if value else FAINT)
             charts.meter(
                 surface, pygame.Rect(left + width - 44, y + 4, 38, 6), value, sensor.low, sensor.high, look.colour
             )
