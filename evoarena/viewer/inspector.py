@@ -8,11 +8,11 @@ from brains.brain import Explanation
 from ecs.agents import Action, Body, Observation
 from evoarena.games.shapes import FAINT, TEXT, badge
 from evoarena.viewer import charts
-from evoarena.viewer.painter import ACCENT, paint, short, write
+from evoarena.viewer.painter import ACCENT, fitted, paint, short, write
 from evoarena.viewer.stage import Board
 
 _ROW, _LINE = 15, 13  # pixels
-_MOST_SENSORS, _LONGEST_LABEL = 40, 21
+_MOST_SENSORS = 40
 _WIDEST_DRAWN = 32  # units; a wider network shows only its outputs' values
 
 
@@ -44,8 +44,8 @@ def inspect(surface: pygame.Surface, area: pygame.Rect, board: Board, seat: int)
         top, rows, width = _heading(surface, area, top, "senses"), -(-len(sensors) // 2), area.width // 2
         for index, (sensor, value) in enumerate(zip(sensors, observation.tolist(), strict=True)):
             left, y = area.left + index // rows * (width + 4), top + index % rows * _ROW
-            label = sensor.name if len(sensor.name) <= _LONGEST_LABEL else sensor.name[: _LONGEST_LABEL - 3] + "…"
-            write(surface, label.replace("_", " "), (left, y), 11, TEXT if value else FAINT)
+            label = fitted(sensor.name.replace("_", " "), 11, width - 46)
+            write(surface, label, (left, y), 11, TEXT if value else FAINT)
             charts.meter(
                 surface, pygame.Rect(left + width - 44, y + 4, 38, 6), value, sensor.low, sensor.high, look.colour
             )

@@ -85,6 +85,13 @@ def _rendered(words: str, size: int, colour: Colour, face: str, ground: Colour |
     return font(size, face).render(words[:300].replace("\0", ""), True, colour, ground)
 
 
+@functools.lru_cache(maxsize=256)
+def fitted(words: str, size: int, pixels: int) -> str:
+    """The words, cut short with an ellipsis if they are wider than this."""
+    cuts = (words if end == len(words) else words[:end] + "…" for end in range(len(words), -1, -1))
+    return next((cut for cut in cuts if font(size).size(cut)[0] <= pixels), "")
+
+
 def write(
     surface: pygame.Surface,
     words: str,

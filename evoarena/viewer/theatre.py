@@ -7,7 +7,7 @@ import pygame
 
 from evoarena.games.shapes import BACKGROUND, FAINT, TEXT
 from evoarena.viewer import inspector
-from evoarena.viewer.painter import ACCENT, PANEL, RULE, write
+from evoarena.viewer.painter import ACCENT, PANEL, RULE, fitted, write
 from evoarena.viewer.show import Show
 from evoarena.viewer.stage import Board, Stage
 from evoarena.viewer.window import Window
@@ -55,7 +55,7 @@ class Scenery:
         if game.source is not None:
             write(
                 surface,
-                game.map_titles.get(game.source.name, game.source.name)[:20],
+                fitted(game.map_titles.get(game.source.name, game.source.name), 13, 160),
                 (title.right + 10, title.bottom - 3),
                 13,
                 FAINT,

@@ -127,10 +127,10 @@ def test_the_radar_tells_whether_thrust_leads_out_of_danger_or_into_it():
     put_rock(beside, 280, 300, size=2, velocity=(2, 0))
     put_rock(ahead, 400, 200, size=2)
     assert beside[RadarSenses].threat_soon == pytest.approx(1 - (118 - 25) / 2 / 100)
-    assert beside[RadarSenses].threat_right == -1
-    assert beside[RadarSenses].danger_thrusting < -0.3
+    assert beside[RadarSenses].threat_right == pytest.approx(-8 * beside[RadarSenses].threat_soon)
+    assert beside[RadarSenses].danger_thrusting < -2
     assert ahead[RadarSenses].threat_soon == ahead[RadarSenses].danger_coasting == 0
-    assert ahead[RadarSenses].danger_thrusting > 0.1
+    assert ahead[RadarSenses].danger_thrusting > 1
 
 
 def test_better_kit_needs_a_larger_hull():
