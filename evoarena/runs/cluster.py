@@ -6,9 +6,11 @@ import io
 import os
 import shutil
 import signal
+import socket
 import tempfile
 import threading
 import time
+import urllib.parse
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +20,7 @@ from evoarena.errors import UsageError
 
 Future = concurrent.futures.Future[Any]
 _LOOPBACK = ("local", "localhost", "127.0.0.1")
+_KNOCK_SECONDS = 10
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -116,6 +119,13 @@ def without_ray_api_server() -> Any:
     return mock.patch("ray._private.node.Node.start_api_server")
 
 
+def _knock(address: str) -> None:
+    """Ray takes most of a minute to notice that nothing listens."""
+    place = urllib.parse.urlsplit("//" + address.removeprefix("ray://"))
+    if place.port is not None:
+        socket.create_connection((place.hostname, place.port), _KNOCK_SECONDS).close()
+
+
 class RayCluster(Cluster):
     """Ray schedules the calls, keeps its workers warm, and runs a lost worker's call again."""
 
@@ -125,6 +135,8 @@ class RayCluster(Cluster):
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         if address.partition(":")[0] in _LOOPBACK:  # else Ray takes the machine's network address
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        if address != "local":  # Ray's 20 tries take a quarter of an hour where something else answers
+            os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")
         try:
             import ray
         except ImportError:
@@ -134,9 +146,10 @@ class RayCluster(Cluster):
         own = {"num_cpus": count, "include_dashboard": False} if address == "local" else {}
         handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
         try:
+            _knock(address)
             with without_ray_api_server():
                 self._ray.init(address, logging_level="error", log_to_driver=False, **own)
-        except (ConnectionError, RuntimeError, ValueError) as error:
+        except (OSError, RuntimeError, ValueError) as error:
             raise UsageError(f"--ray {address}: {str(error).strip().splitlines()[0]}") from None
         if threading.current_thread() is threading.main_thread():
             for number, handler in handlers.items():  # Ray's own would end a run in mid-write

@@ -1,5 +1,6 @@
 import ipaddress
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -23,7 +24,7 @@ def test_local_ray_listens_on_loopback_and_survives_a_killed_worker(cli):
     driver = psutil.Process(process.pid)
     driver.suspend()  # so that it cannot finish while we look
     family = driver.children(recursive=True)
-    addresses = {socket.laddr.ip for each in family for socket in each.net_connections() if socket.status == "LISTEN"}
+    addresses = {link.laddr.ip for each in family for link in each.net_connections() if link.status == "LISTEN"}
     next(each for each in family if each.name() in ("ray::IDLE", "ray::play_share")).kill()
     assert not Path("ray/gen_149.csv").exists()
     driver.resume()
@@ -38,6 +39,18 @@ def test_without_ray_nothing_is_written(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     monkeypatch.setattr(os, "environ", dict(os.environ))
     assert "needs Ray" in cli.refuses(*run_arguments("snake", "run"), "--ray", "local")
+    assert not Path("run").exists()
+
+
+@pytest.mark.parametrize("scheme", ["", "ray://"])
+def test_an_address_where_nothing_listens_is_refused_before_anything_is_written(scheme, cli, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"{scheme}127.0.0.1:{closed.getsockname()[1]}"
+        message = cli.refuses(*run_arguments("snake", "run"), "--ray", address)
+    assert address in message
+    assert "refused" in message
     assert not Path("run").exists()
 
 
