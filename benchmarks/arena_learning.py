@@ -8,6 +8,7 @@ import statistics
 from harness import print_row, record_of, rows_of, trained
 
 FAMILIES, COUNTS = ("dqn", "gp"), ("kills", "pickups", "deaths")
+SUMMARIES = {"gp under 3x": statistics.mean, "capped": max, "seconds": max}  # over seeds; the rest are medians
 
 
 def measure(map_name: str, seed: int) -> dict[str, float]:
@@ -31,7 +32,12 @@ def measure(map_name: str, seed: int) -> dict[str, float]:
         for count in COUNTS
     }
     capped = sum(int(row["capped"]) for row in log if row["family"] == "random")
-    return ratios | {"genes at a bound": statistics.mean(at_bounds), "capped": capped, "seconds": record["seconds"]}
+    return ratios | {
+        "gp under 3x": ratios["gp kills"] < 3,
+        "genes at a bound": statistics.mean(at_bounds),
+        "capped": capped,
+        "seconds": record["seconds"],
+    }
 
 
 def main() -> None:
@@ -44,7 +50,7 @@ def main() -> None:
     print_row("map", *runs[0])
     for index, map_name in enumerate("123"):
         own = runs[index * options.seeds :][: options.seeds]
-        summaries = {name: max if name in ("capped", "seconds") else statistics.median for name in own[0]}
+        summaries = dict.fromkeys(own[0], statistics.median) | SUMMARIES
         print_row(map_name, *(f"{summary(run[name] for run in own):.2f}" for name, summary in summaries.items()))
 
 

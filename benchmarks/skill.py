@@ -21,7 +21,19 @@ TARGETS = {
     "tetris": ("tetris", "minutes=1.5", 2000, ""),
     "tetris_expert": ("tetris", "preset=expert minutes=12 workers=1", 2000, ""),
 }
-CLASSIC_GENERATIONS = {"asteroids": 31, "racing": 200, "snake": 500, "tetris": 40}
+# By game: its classic preset as it is, then with the changes that show what holds it back.
+CLASSIC = {
+    "asteroids": [
+        "generations=31",
+        "generations=200 optimiser=cma population=65 episodes=4",
+        "generations=31 assists=false",
+        "generations=31 sensors=radar",
+        "generations=31 assists=false sensors=radar",
+    ],
+    "racing": ["generations=200"],
+    "snake": ["generations=5000", "generations=500", "generations=500 weights.mutation_size=0.2"],
+    "tetris": ["generations=40"],
+}
 
 
 def summary(values: list[float]) -> str:
@@ -88,17 +100,15 @@ def brains(options: argparse.Namespace) -> None:
 
 def classic(options: argparse.Namespace) -> None:
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
-        for game in options.only or CLASSIC_GENERATIONS:
-            runs = [
-                pool.submit(headline, game, f"preset=classic seed={seed} generations={CLASSIC_GENERATIONS[game]}")
-                for seed in options.seeds
+        runs = {
+            (game, changes): [
+                pool.submit(headline, game, f"preset=classic seed={seed} {changes}") for seed in options.seeds
             ]
-            print_row(
-                game,
-                f"{CLASSIC_GENERATIONS[game]} generations",
-                HEADLINE[game],
-                summary([run.result() for run in runs]),
-            )
+            for game in options.only or CLASSIC
+            for changes in CLASSIC[game]
+        }
+        for (game, changes), own in runs.items():
+            print_row(game, changes, HEADLINE[game], summary([run.result() for run in own]))
 
 
 def main() -> None:
