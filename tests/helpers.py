@@ -18,6 +18,7 @@ from evoarena.runs.settings import rules_game
 from maps.source import MapSource
 
 ROOT = Path(__file__).parent.parent
+STUDY = 'game = "snake"\nseeds = 2\nsettings = { generations = 1, population = 5 }\ngrid.rows = [4, 5]\n'
 SAMPLES = ROOT.parent / "shared" / "samples"
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample files are not here")
 

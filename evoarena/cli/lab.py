@@ -29,16 +29,12 @@ def study(options: argparse.Namespace) -> int:
         raise UsageError(f"--workers {options.workers}: must be from 1 to 256")
     planned, tasks = plan(read_design(options.file), options.file, options.out or LOGS / f"study_{options.file.stem}")
     workers = min(options.workers or available_cores(), len(tasks))
-    print(f"{len(tasks)} runs to do, in {planned.folder}", flush=True)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        for _ in tqdm.tqdm(
-            conduct(planned, tasks, lambda: open_cluster(workers, options.ray)),
-            total=len(tasks),
-            unit="run",
-            smoothing=0,
-        ):
-            pass
+        with open_cluster(workers, options.ray if tasks else None) as cluster:
+            print(f"{len(tasks)} runs to do, in {planned.folder}", flush=True)
+            for _ in tqdm.tqdm(conduct(planned, tasks, cluster), total=len(tasks), unit="run", smoothing=0):
+                pass
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from here.")
         raise

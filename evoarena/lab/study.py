@@ -6,7 +6,7 @@ import json
 import math
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -149,24 +149,24 @@ def _check_same(task: Task) -> None:
             )
 
 
-def conduct(study: Study, tasks: list[Task], open_cluster: Callable[[], Cluster]) -> Iterator[Task]:
+def conduct(study: Study, tasks: list[Task], cluster: Cluster) -> Iterator[Task]:
     """Yields each task as it ends. One that fails is noted in `study.failures`, and the rest go on."""
     study.folder.mkdir(parents=True, exist_ok=True)
     with lock_folder(study.folder):
         study.save()
-        for attempt in range(_ATTEMPTS if tasks else 0):
+        for attempt in range(_ATTEMPTS):
             lost = []
-            with open_cluster() as cluster:
-                futures = {cluster.submit_with_folder(carry_out, task, task.folder): task for task in tasks}
-                for future in concurrent.futures.as_completed(futures):
-                    task, error = futures[future], future.exception()
-                    if isinstance(error, concurrent.futures.BrokenExecutor) and attempt + 1 < _ATTEMPTS:
-                        lost.append(task)
-                        continue
-                    if error is not None:
-                        reason = str(error).strip().splitlines() or [type(error).__name__]
-                        study.failures[f"{task.condition}, seed {task.settings['seed']}"] = reason[-1]
-                        study.save()
-                    yield task
+            futures = {cluster.submit_with_folder(carry_out, task, task.folder): task for task in tasks}
+            for future in concurrent.futures.as_completed(futures):
+                task, error = futures[future], future.exception()
+                if isinstance(error, concurrent.futures.BrokenExecutor) and attempt + 1 < _ATTEMPTS:
+                    lost.append(task)
+                    continue
+                if error is not None:
+                    reason = str(error).strip().splitlines() or [type(error).__name__]
+                    study.failures[f"{task.condition}, seed {task.settings['seed']}"] = reason[-1]
+                    study.save()
+                yield task
             if not (tasks := lost):
                 return
+            cluster.recover()

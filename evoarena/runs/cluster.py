@@ -34,11 +34,15 @@ class Cluster(abc.ABC):
 
     @abc.abstractmethod
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
-        """The future raises BrokenExecutor if the cluster was lost, and another must be opened."""
+        """The future raises BrokenExecutor if a worker was lost: `recover`, and submit again."""
 
     @abc.abstractmethod
     def submit_with_folder(self, function: Callable[[Any, Path], None], task: Any, folder: Path) -> Future:
         """For a call that reads and writes one folder of ours."""
+
+    @abc.abstractmethod
+    def recover(self) -> None:
+        """Take calls again after losing a worker."""
 
     @abc.abstractmethod
     def close(self) -> None:
@@ -69,10 +73,13 @@ class LocalCluster(Cluster):
     shares_disk = True
 
     def __init__(self, count: int) -> None:
+        self._count = count
+        self._executor = self._fresh_executor()
+
+    def _fresh_executor(self) -> Any:
         import loky
 
-        self._count = count
-        self._executor = loky.ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
+        return loky.ProcessPoolExecutor(self._count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
 
     @property
     def size(self) -> int:
@@ -83,6 +90,10 @@ class LocalCluster(Cluster):
 
     def submit_with_folder(self, function: Callable[[Any, Path], None], task: Any, folder: Path) -> Future:
         return self.submit(function, task, folder.absolute())
+
+    def recover(self) -> None:
+        self.close()
+        self._executor = self._fresh_executor()
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
@@ -175,6 +186,9 @@ class RayCluster(Cluster):
 
         self.submit(_in_scratch_folder, function, task, _packed(folder)).add_done_callback(bring_back)
         return outcome
+
+    def recover(self) -> None:
+        """Ray replaces its own workers."""
 
     def close(self) -> None:
         self._ray.shutdown()

@@ -28,14 +28,14 @@ class Dispatcher:
     def join_ray(self, address: str) -> None:
         """Connect now, so that a bad address is refused before the run writes anything."""
         if self._can_leave:
-            self._workers = Workers(self._population, lambda: open_cluster(self._wanted, address))
+            self._workers = Workers(self._population, open_cluster(self._wanted, address))
             self._waits_for_workers = True
 
     def play(self, round_: Round, scratch: Path, stopping: Callable[[], bool]) -> Results | None:
         """None if `stopping` turned true first."""
         if self._workers is None and len(round_.jobs) > 1 and self._workers_would_help():
             count = min(self._wanted or available_cores(), len(round_.jobs))
-            self._workers = Workers(self._population, lambda: open_cluster(count))
+            self._workers = Workers(self._population, open_cluster(count))
         if self._workers is not None and (self._waits_for_workers or self._workers.ready):
             return self._workers.play(round_, scratch, stopping)
         started = time.perf_counter()

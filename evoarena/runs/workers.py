@@ -84,15 +84,14 @@ def split(round_: Round, count: int) -> list[tuple[slice, slice]]:
 
 
 class Workers:
-    def __init__(self, population: Population, open_cluster: Callable[[], Cluster]) -> None:
+    def __init__(self, population: Population, cluster: Cluster) -> None:
         teams = [(team.brain.kind, team.brain.size, team.seats) for team in population.teams]
         game = population.game
         self._blueprint = Blueprint(
             game.name, population.settings.model_dump(), game.source, teams, population.worlds, population.plugins
         )
-        self._open_cluster = open_cluster
         self._mapped: dict[Path, Any] = {}
-        self._cluster = open_cluster()
+        self._cluster = cluster
         self._warming = [self._cluster.submit(_warm_up, self._blueprint) for _ in range(self._cluster.size)]
 
     @property
@@ -117,8 +116,7 @@ class Workers:
                         results[futures.pop(future)] = future.result()
                 return _joined([results[index] for index in range(len(shares))])
             except concurrent.futures.BrokenExecutor:
-                self._cluster.close()
-                self._cluster = self._open_cluster()
+                self._cluster.recover()
             except Exception as error:
                 if stopping():
                     return None

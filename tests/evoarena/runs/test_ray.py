@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.helpers import ROOT, in_new_process, results_of, run_arguments, start_process
+from tests.helpers import ROOT, STUDY, in_new_process, results_of, run_arguments, start_process
 
 pytest.importorskip("ray")
 ON_THE_PATH = {"PYTHONPATH": str(ROOT)}
@@ -42,22 +42,22 @@ def test_without_ray_nothing_is_written(cli, monkeypatch):
     assert not Path("run").exists()
 
 
+@pytest.mark.parametrize("command", [run_arguments("snake", "run"), ("study", "study.toml", "--out", "run")])
 @pytest.mark.parametrize("scheme", ["", "ray://"])
-def test_an_address_where_nothing_listens_is_refused_before_anything_is_written(scheme, cli, monkeypatch):
+def test_an_address_where_nothing_listens_is_refused_before_anything_is_written(scheme, command, cli, monkeypatch):
+    Path("study.toml").write_text(STUDY)
     monkeypatch.setattr(os, "environ", dict(os.environ))
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"{scheme}127.0.0.1:{closed.getsockname()[1]}"
-        message = cli.refuses(*run_arguments("snake", "run"), "--ray", address)
+        message = cli.refuses(*command, "--ray", address)
     assert address in message
     assert "refused" in message
     assert not Path("run").exists()
 
 
 def test_a_head_and_two_worker_nodes_complete_a_run_and_a_study(cli):
-    Path("study.toml").write_text(
-        'game = "snake"\nseeds = 2\nsettings = { generations = 1, population = 5 }\ngrid.rows = [4, 5]\n'
-    )
+    Path("study.toml").write_text(STUDY)
     cli(*run_arguments("racing", "alone", map="2"))
     cli("study", "study.toml", "--out", "here")
     command = [sys.executable, ROOT / "tests/ray_cluster.py"]

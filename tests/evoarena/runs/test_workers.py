@@ -1,3 +1,6 @@
+import concurrent.futures
+from pathlib import Path
+
 import psutil
 import pytest
 
@@ -5,7 +8,7 @@ from evoarena.errors import WorkerError
 from evoarena.runs.run import Run
 from evoarena.runs.settings import resolve
 from evoarena.runs.workers import Workers
-from tests.helpers import results_of, small
+from tests.helpers import STUDY, results_of, small
 
 
 def worker_processes():
@@ -32,6 +35,24 @@ def test_a_killed_workers_share_is_played_again(tmp_path, monkeypatch):
             assert len(list(run)) == 3
     assert killed
     assert results_of(tmp_path / "1") == results_of(tmp_path / "2")
+    assert not worker_processes()
+
+
+def test_a_study_does_a_killed_workers_runs_again(cli, monkeypatch):
+    Path("study.toml").write_text(STUDY)
+    cli("study", "study.toml", "--out", "calm")
+    as_completed, rounds = concurrent.futures.as_completed, []
+
+    def kill_in_the_first_round(futures):
+        if not rounds:
+            worker_processes()[0].kill()
+        rounds.append(futures)
+        return as_completed(futures)
+
+    monkeypatch.setattr(concurrent.futures, "as_completed", kill_in_the_first_round)
+    cli("study", "study.toml", "--out", "killed")
+    assert len(rounds) == 2
+    assert results_of("killed/report") == results_of("calm/report")
     assert not worker_processes()
 
 
