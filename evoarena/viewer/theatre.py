@@ -28,6 +28,11 @@ class Scenery:
         self.overlay = False
         self.selection = show.first_selection
 
+    @property
+    def clicked(self) -> bool:
+        """Whether the panel holds an agent that the user chose."""
+        return self.selection not in (None, self.show.first_selection)
+
     def draw(self, surface: pygame.Surface, area: pygame.Rect, state: str = "", with_panel: bool = True) -> None:
         boards = self.show.boards()
         stage = pygame.Rect(area.topleft, (area.width - PANEL_WIDTH, area.height))
@@ -134,8 +139,8 @@ class Theatre:
             self.speed = max(self.speed - 1, 0)
         elif key == pygame.K_f:
             self.speed = len(SPEEDS) - 1 if SPEEDS[self.speed] < math.inf else SPEEDS.index(self.show.first_speed)
-        elif key == pygame.K_ESCAPE and self.scenery.selection is not None:
-            self.scenery.selection = None
+        elif key == pygame.K_ESCAPE and self.scenery.clicked:
+            self.scenery.selection = self.show.first_selection
         elif key in (pygame.K_ESCAPE, pygame.K_q):
             self.window.closed = True
 
@@ -146,10 +151,11 @@ class Theatre:
         self.scenery.draw(surface, pygame.Rect(0, 0, width, height - _HELP_HEIGHT), state, with_panel)
         surface.fill(RULE, (0, height - _HELP_HEIGHT, width, _HELP_HEIGHT))
         overlay = f"Tab: {game.overlay_name}   " if game.overlay_name else ""
+        escape = "back" if self.scenery.clicked else "quit"
         if self.show.takes_keys:
-            keys = f"{game.key_help}   {overlay}P: pause   +/-: speed   Enter: again   Esc: quit"
+            keys = f"{game.key_help}   {overlay}P: pause   +/-: speed   Enter: again   Esc: {escape}"
         else:
-            keys = f"{overlay}Space: pause   N: step   +/-: speed   F: flat out   click: inspect   Esc: quit"
+            keys = f"{overlay}Space: pause   N: step   +/-: speed   F: flat out   click: inspect   Esc: {escape}"
         left = _PADDING
         for entry in keys.split("   "):
             key, _, meaning = entry.partition(": ")

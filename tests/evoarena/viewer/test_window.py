@@ -22,7 +22,7 @@ from evoarena.viewer.theatre import Theatre
 from evoarena.viewer.training import TrainingShow
 from evoarena.viewer.window import Window, WindowClosed
 from systems.space import Pose
-from tests.helpers import in_new_process, results_of, run_arguments, small
+from tests.helpers import ROOT, in_new_process, results_of, run_arguments, small
 
 
 @pytest.fixture(autouse=True)
@@ -113,6 +113,8 @@ def test_clicking_a_tank_opens_it_in_the_panel(battle, seat):
     )
     assert (picture(battle)[-300:] != before[-300:]).mean() > 0.05
     assert battle.scenery.selection == (0, seat)
+    assert (picture(battle, pygame.K_ESCAPE) == before).all()
+    assert not battle.window.closed
 
 
 @pytest.mark.parametrize("key", [pygame.K_TAB, pygame.K_SPACE, pygame.K_f], ids=["playing", "paused", "flat out"])
@@ -169,6 +171,15 @@ def test_a_person_plays_against_a_champion_and_replays_it(game, cli, window):
     assert any((pictures[0] != other).any() for other in pictures[2:])
     replay = Theatre(window, ReplayShow(champion, 0))
     assert (picture(replay) != picture(replay, pygame.K_n)).any()
+
+
+@pytest.mark.parametrize("game", game_names())
+def test_one_escape_quits_a_replay_or_a_game(game, window):
+    champion = find_champion(ROOT / "champions" / f"{game}.json")
+    for show in (ReplayShow(champion, 0), PlayShow(champion.game, champion, 0)):
+        window.closed = False
+        picture(Theatre(window, show), pygame.K_ESCAPE)
+        assert window.closed
 
 
 @pytest.mark.parametrize("game", game_names())
