@@ -28,7 +28,7 @@ main(["--map", "1", "--out", os.environ["OUT"]])
 
 def seconds_of(command: list[str], **environment: str) -> float:
     started = time.perf_counter()
-    subprocess.run(command, cwd=ROOT, env=os.environ | environment, check=True, capture_output=True)
+    output_of(command, PYTHONPATH=str(ROOT), **environment)
     return time.perf_counter() - started
 
 
@@ -72,16 +72,20 @@ def bots(scratch: Path) -> None:
         with subprocess.Popen(
             [*COMMAND, "run", "tetris", "--headless", "--out", run, *settings(BOTS), *options.split()],
             stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
         ) as process:
-            peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+            complaints = process.stderr.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(complaints)
         times[name] = (run / "gen_4.csv").stat().st_mtime - (run / "gen_0.csv").stat().st_mtime
         print_row(
             f"3,000 Tetris bots, {name}",
             f"{times['one worker'] / times[name]:.2f}x",
             f"{times[name] / 4:.2f} s a generation",
             f"{record_of(run)['seconds']:.1f} s in all",
-            f"peak {peak:.0f} MB",
+            f"peak {usage.ru_maxrss / 1024:.0f} MB",
         )
 
 

@@ -26,8 +26,10 @@ def settings(text: str) -> list[str]:
     return [word for assignment in text.split() for word in ("--set", assignment)]
 
 
-def output_of(command: Sequence[Any]) -> str:
-    finished = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+def output_of(command: Sequence[Any], **environment: str) -> str:
+    finished = subprocess.run(
+        list(map(str, command)), env=os.environ | environment, capture_output=True, text=True, check=False
+    )
     if finished.returncode:
         raise RuntimeError(f"{command} failed:\n{finished.stderr}")
     return finished.stdout
