@@ -14,7 +14,8 @@ from systems.space import Pose, Velocity, relative
 BUTTONS = ("forward", "backward", "left", "right")
 FORWARD, BACKWARD, LEFT, RIGHT = (1 << button for button in range(len(BUTTONS)))
 _SECTIONS_SEEN = 12
-_CAUTION = 0.9  # share of the speed at which the steering just follows a bend
+_DARING = 1.1  # times the speed at which the steering just follows a bend; cutting the corner makes up the rest
+_CAUTION = 0.3  # for each radian of a bend, as a tight one leaves less to cut
 
 
 @system(Stage.DECIDE)
@@ -38,10 +39,10 @@ def follow_centre_line(
             bend = abs(
                 math.atan2(across[0] * later[1] - across[1] * later[0], across[0] * later[0] + across[1] * later[1])
             )
-            bend_speed = _CAUTION * steering[car].sine * 2 * SECTION_SPACING / (bend + 1e-9)
+            bend_speed = _DARING / (1 + _CAUTION * bend) * steering[car].sine * 2 * SECTION_SPACING / (bend + 1e-9)
             braking = 2 * thruster[car].thrust * SECTION_SPACING * max(ahead - 1, 0)
             safe_speed, section = min(safe_speed, math.sqrt(bend_speed**2 + braking)), here.next
-        goal_x, goal_y = middle(roads.sections[sections_on(roads, racer[car].cell, 2 + int(2 * speed))])
+        goal_x, goal_y = middle(roads.sections[sections_on(roads, racer[car].cell, 2 + int(2.4 * speed))])
         skid_ticks = 0.5 / thruster[car].grip
         skid = relative(at, motion.x, motion.y)[1]
         off_course = relative(at, goal_x - at.x, goal_y - at.y)[1] - 2 * skid * skid_ticks
