@@ -24,6 +24,7 @@ SHIPPED_TRACKS = _FILES | {TOUR: "", "random:SEED": ""}
 TRACK_TITLES = {"1": "Lakeside", "2": "Switchback", "3": "Flyover", TOUR: "The tour"}
 _TOUR_SEEDS = range(45)
 _CHICANES = 8  # places tried on a generated track
+_HALF_WIDTHS = (3.6, 7.0)  # the least and most, on a generated track before it is scaled
 _SEPARATOR = "\f"  # between the tracks of the tour
 Points = NDArray[np.float64]
 
@@ -55,18 +56,22 @@ def read_tracks(name: str) -> MapSource:
 
 
 def _add_chicane(points: Points, at: int, rng: np.random.Generator) -> None:
-    """A sudden step sideways that fades out on either side, if the road is straight enough there."""
+    """A sudden step sideways that fades out on either side, if the road is straight enough and has room there.
+
+    The sharpest match those of real street circuits: a driver brakes only for bends like the ones it has met.
+    """
     near = np.arange(-12, 13)
     rows = (at + near) % len(points)
     chord = points[rows[-1], :2] - points[rows[0], :2]
-    if np.hypot(*chord) > 0.85 * _steps(points)[rows[:-1]].sum():
-        shift = (
-            rng.choice([-1, 1])
-            * rng.uniform(4, 13)
-            * np.tanh(near / rng.uniform(0.4, 1.8))
-            * np.cos(near * np.pi / 24) ** 2
-        )
-        points[rows, :2] += shift[:, None] * chord[::-1] * [-1, 1] / np.hypot(*chord)
+    if np.hypot(*chord) <= 0.85 * _steps(points)[rows[:-1]].sum():
+        return
+    step, length = rng.choice([-1, 1]) * rng.uniform(4, 24), rng.uniform(0.2, 1.4)
+    shift = step * np.tanh(near / length) * np.cos(near * np.pi / 24) ** 2
+    ahead, hook = chord / np.hypot(*chord), rng.uniform(0, 0.5)  # stepping a little backwards turns past a right angle
+    moved = points[rows, :2] + shift[:, None] * (ahead[::-1] * [-1, 1] - np.sign(step) * hook * ahead)
+    elsewhere = points[(at + np.arange(17, len(points) - 16)) % len(points), :2]
+    if np.linalg.norm(moved[:, None] - elsewhere, axis=2).min() > 2 * _HALF_WIDTHS[1]:
+        points[rows, :2] = moved
 
 
 def generate_track(seed: int) -> str:
@@ -84,13 +89,13 @@ def generate_track(seed: int) -> str:
     for index, corner in enumerate(corners):
         if index in hairpins:
             outward = corner / abs(corner)
-            across, tip = 1j * direction * outward * rng.uniform(6.5, 10), corner + outward * rng.uniform(40, 80)
+            across, tip = 1j * direction * outward * rng.uniform(7.2, 10), corner + outward * rng.uniform(40, 80)
             bend = [corner - across, tip - across, tip + across, corner + across]
         else:
             cut = rng.uniform(0.1, 0.35)
             bend = [corner + cut * (corners[neighbour] - corner) for neighbour in (index - 1, (index + 1) % count)]
         outline += bend
-        widths += [rng.uniform(3.6, 6.2)] * len(bend)
+        widths += [rng.uniform(*_HALF_WIDTHS)] * len(bend)
     polygon = np.stack([np.real(outline), np.imag(outline), widths, widths], axis=1)
     along = np.r_[0, _steps(polygon).cumsum()]
     at = np.linspace(0, along[-1], int(along[-1] / 4), endpoint=False)

@@ -1,7 +1,7 @@
 import pytest
 
 import evoarena
-from tests.helpers import ROOT
+from tests.helpers import ROOT, SAMPLES, needs_samples
 
 
 @pytest.mark.parametrize(
@@ -17,3 +17,13 @@ from tests.helpers import ROOT
 def test_the_shipped_champion_still_plays_like_an_expert(game, metric, floor, rules):
     champion = evoarena.champion(ROOT / f"champions/{game}.json", rules)
     assert evoarena.evaluate(champion, episodes=24).metrics[metric].mean > floor
+
+
+@needs_samples
+@pytest.mark.parametrize("order", [1, -1], ids=["forwards", "backwards"])
+@pytest.mark.parametrize("name", ["IMS", "Norisring", "Monza", "Suzuka", "Montreal_centerline"])
+def test_the_shipped_driver_laps_real_circuits_either_way(name, order, tmp_path):
+    header, *rows = (SAMPLES / f"tracks/{name}.csv").read_text().splitlines()
+    (circuit := tmp_path / "circuit.csv").write_text("\n".join([header, *rows[::order]]))
+    champion = evoarena.champion(ROOT / "champions/racing.json", {"map": str(circuit)})
+    assert evoarena.evaluate(champion, episodes=4).metrics["laps"].mean == 2

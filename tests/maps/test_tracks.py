@@ -95,6 +95,15 @@ def test_generated_tracks_are_chains_of_convex_cells(seed):
     assert (edges[..., 0] * following[..., 1] > edges[..., 1] * following[..., 0]).all()
 
 
+@given(st.integers(0, 10**6))
+def test_a_generated_track_never_runs_into_itself(seed):
+    left, right = parse(generate_track(seed))
+    centre, half_width = (left + right) / 2, np.linalg.norm(left - right, axis=1) / 2
+    for apart in range(9, len(centre) // 2):  # sections; nearer ones belong to the same bend
+        distance = np.linalg.norm(centre - np.roll(centre, apart, axis=0), axis=1)
+        assert (distance > half_width + np.roll(half_width, apart)).all()
+
+
 @given(
     st.lists(
         st.lists(

@@ -29,7 +29,7 @@ class GeneRanges(Section):
 class RacingFitness(Section):
     gate: float = 1.0
     speed: float = 100.0  # for each unit of distance a tick
-    crash: float = -100.0
+    crash: float = -400.0
     close_call: float = -1.0  # a margin on known tracks is what carries a car round unknown ones
     speed_measure: Literal["progress", "distance"] = "progress"  # along the track, or wherever the car went
 

@@ -24,7 +24,7 @@ def one_scripted_lap(name):
     assert table[Racer].cell == start
 
 
-@pytest.mark.parametrize("name", ["1", "2", "3", "random:4", "random:77"])
+@pytest.mark.parametrize("name", ["1", "2", "3", *(f"random:{seed}" for seed in range(12))])
 def test_the_scripted_driver_scores_exactly_one_lap(name):
     one_scripted_lap(name)
 
