@@ -58,7 +58,7 @@ def read_tracks(name: str) -> MapSource:
 def _add_chicane(points: Points, at: int, rng: np.random.Generator) -> None:
     """A sudden step sideways that fades out on either side, if the road is straight enough and has room there.
 
-    The sharpest match those of real street circuits: a driver brakes only for bends like the ones it has met.
+    The sharpest exceed those of real circuits, as a driver brakes only for bends like the ones it has met.
     """
     near = np.arange(-12, 13)
     rows = (at + near) % len(points)

@@ -20,6 +20,7 @@ from maps.source import MapSource
 ROOT = Path(__file__).parent.parent
 STUDY = 'game = "snake"\nseeds = 2\nsettings = { generations = 1, population = 5 }\ngrid.rows = [4, 5]\n'
 SAMPLES = ROOT.parent / "shared" / "samples"
+CIRCUITS = ["IMS", "Norisring", "Monza", "Suzuka", "Montreal_centerline"]  # in SAMPLES / "tracks"
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample files are not here")
 
 

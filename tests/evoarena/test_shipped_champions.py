@@ -1,7 +1,7 @@
 import pytest
 
 import evoarena
-from tests.helpers import ROOT, SAMPLES, needs_samples
+from tests.helpers import CIRCUITS, ROOT, SAMPLES, needs_samples
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ def test_the_shipped_champion_still_plays_like_an_expert(game, metric, floor, ru
 
 @needs_samples
 @pytest.mark.parametrize("order", [1, -1], ids=["forwards", "backwards"])
-@pytest.mark.parametrize("name", ["IMS", "Norisring", "Monza", "Suzuka", "Montreal_centerline"])
+@pytest.mark.parametrize("name", CIRCUITS)
 def test_the_shipped_driver_laps_real_circuits_either_way(name, order, tmp_path):
     header, *rows = (SAMPLES / f"tracks/{name}.csv").read_text().splitlines()
     (circuit := tmp_path / "circuit.csv").write_text("\n".join([header, *rows[::order]]))

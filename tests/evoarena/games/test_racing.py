@@ -9,7 +9,7 @@ from evoarena.games.racing.script import BACKWARD, FORWARD
 from systems.physics import Thruster
 from systems.road import Roads, middle
 from systems.space import Collider, Pose, Velocity
-from tests.helpers import SAMPLES, Table, needs_samples
+from tests.helpers import CIRCUITS, SAMPLES, Table, needs_samples
 
 RING = "\n".join(
     f"{200 * math.cos(angle):.4f},{200 * math.sin(angle):.4f},5,5" for angle in np.radians(range(0, 360, 5))
@@ -24,13 +24,13 @@ def one_scripted_lap(name):
     assert table[Racer].cell == start
 
 
-@pytest.mark.parametrize("name", ["1", "2", "3", *(f"random:{seed}" for seed in range(12))])
+@pytest.mark.parametrize("name", ["1", "2", "3", "random:77", *(f"random:{seed}" for seed in range(12))])
 def test_the_scripted_driver_scores_exactly_one_lap(name):
     one_scripted_lap(name)
 
 
 @needs_samples
-@pytest.mark.parametrize("name", ["IMS", "Norisring", "Monza", "Suzuka", "Montreal_centerline"])
+@pytest.mark.parametrize("name", CIRCUITS)
 def test_the_scripted_driver_laps_real_circuits(name):
     one_scripted_lap(str(SAMPLES / f"tracks/{name}.csv"))
 
