@@ -1,16 +1,14 @@
 """Start-up, memory, drift over a long run, and the gain from workers."""
 
 import argparse
-import os
 import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from harness import COMMAND, ROOT, output_of, print_row, record_of, settings
+from harness import COMMAND, ROOT, output_of, print_row, record_of, settings, watched
 
 sys.path.insert(0, str(ROOT))
 import evoarena
@@ -69,23 +67,14 @@ def bots(scratch: Path) -> None:
         ("Ray", "--workers 2 --ray local"),
     ):
         run = scratch / name
-        with subprocess.Popen(
-            [*COMMAND, "run", "tetris", "--headless", "--out", run, *settings(BOTS), *options.split()],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-        ) as process:
-            complaints = process.stderr.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(complaints)
+        _, peak, _ = watched([*COMMAND, "run", "tetris", "--headless", "--out", run, *settings(BOTS), *options.split()])
         times[name] = (run / "gen_4.csv").stat().st_mtime - (run / "gen_0.csv").stat().st_mtime
         print_row(
             f"3,000 Tetris bots, {name}",
             f"{times['one worker'] / times[name]:.2f}x",
             f"{times[name] / 4:.2f} s a generation",
             f"{record_of(run)['seconds']:.1f} s in all",
-            f"peak {usage.ru_maxrss / 1024:.0f} MB",
+            f"peak {peak:.0f} MB",
         )
 
 

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,22 @@ def output_of(command: Sequence[Any], **environment: str) -> str:
     if finished.returncode:
         raise RuntimeError(f"{command} failed:\n{finished.stderr}")
     return finished.stdout
+
+
+def watched(command: list[Any]) -> tuple[str, float, float]:
+    """A command's last line, its peak megabytes, and the seconds until its first line."""
+    started, quiet = time.perf_counter(), os.environ | {"PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+    with (
+        tempfile.TemporaryFile("w+") as errors,
+        subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=errors, text=True, env=quiet) as child,
+    ):
+        child.stdout.readline()
+        start_up, lines = time.perf_counter() - started, child.stdout.readlines()
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            errors.seek(0)
+            raise RuntimeError(f"{command} failed:\n{errors.read()}")
+    return lines[-1], usage.ru_maxrss / 1024, start_up
 
 
 @contextlib.contextmanager

@@ -6,17 +6,14 @@ The window's rows need a display, such as `xvfb-run` gives.
 import argparse
 import functools
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from harness import COMMAND, ROOT, on_one_core, output_of, print_row, record_of, settings
+from harness import COMMAND, ROOT, on_one_core, output_of, print_row, record_of, settings, watched
 
 NO_DQN = "tanks.dqn=0 tanks.gp=30"
 NO_RETEST = "retest.candidates=1 retest.episodes=1 evaluation_step_cap=10"  # it is outside `seconds` anyway
@@ -57,22 +54,6 @@ def tiled_map(folder: Path, across: int, down: int) -> Path:
     file = folder / f"{across}x{down}.txt"
     file.write_text("\n".join(edge + (rows + gap) * (down - 1) + rows + edge))
     return file
-
-
-def watched(command: list[Any]) -> tuple[str, float, float]:
-    """A command's last line, its peak megabytes, and the seconds until its first line."""
-    started, quiet = time.perf_counter(), os.environ | {"PYGAME_HIDE_SUPPORT_PROMPT": "1"}
-    with (
-        tempfile.TemporaryFile("w+") as errors,
-        subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=errors, text=True, env=quiet) as child,
-    ):
-        child.stdout.readline()
-        start_up, lines = time.perf_counter() - started, child.stdout.readlines()
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            errors.seek(0)
-            raise RuntimeError(f"{command} failed:\n{errors.read()}")
-    return lines[-1], usage.ru_maxrss / 1024, start_up
 
 
 def measure_once(work: Work, seconds: float, seed: int) -> Figures:
